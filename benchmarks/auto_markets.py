@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 import corbandit as cb
-from corbandit.inference.beliefs.starting import start_varying_belief
+from corbandit.beliefs.starting import start_varying_belief
 from corbandit.model.features import Features, Lesson, Setting
 from corbandit.numerics.rng import Rng
 

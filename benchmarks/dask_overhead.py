@@ -13,7 +13,7 @@ import time
 from distributed import LocalCluster
 
 import corbandit as cb
-from corbandit.files.loading import EXAMPLES
+from corbandit.model.files.loading import EXAMPLES
 
 POLICIES = ["ucb", "c-ucb", "ts", "kl-ucb"]
 RUNS = 40

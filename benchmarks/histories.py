@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 import corbandit as cb
-from corbandit.backtests.jobs import BUNDLED, read_jobs
+from corbandit.evaluate.backtests.jobs import BUNDLED, read_jobs
 
 
 def measured(job, seeds):

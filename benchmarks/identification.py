@@ -18,7 +18,7 @@ import numpy as np
 import numpy_loops
 
 import corbandit as cb
-from corbandit.simulation.statistics import mean_interval
+from corbandit.evaluate.simulation.statistics import mean_interval
 
 METHODS = ("certified", "independent", "elimination")
 MAX_SAMPLES = 10**9

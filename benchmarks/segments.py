@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 import corbandit as cb
-from corbandit.inference.beliefs.segments.segment_belief import SegmentBelief
+from corbandit.beliefs.segments.segment_belief import SegmentBelief
 from corbandit.model.features import Features, Lesson, Setting
 from corbandit.numerics.rng import Rng
 

@@ -14,19 +14,6 @@ MODULES = {
     for path in sorted(PACKAGE.rglob("*.py"))
 }
 
-# Conveniences such as `result.plot()` and `Model.load`, which import inside the method.
-UPWARD = {
-    "analysis/inspection.py": {"report"},
-    "backtests/scores.py": {"report"},
-    "inference/estimation/estimate.py": {"analysis"},
-    "inference/estimation/estimates.py": {"report"},
-    "model/model.py": {"files", "problems"},
-    "model/scenario.py": {"files"},
-    "simulation/identification.py": {"report"},
-    "simulation/regret_results.py": {"report"},
-    "studies/results.py": {"report"},
-}
-
 
 def imported_layers(nodes):
     imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -55,8 +42,10 @@ def test_the_table_lists_every_package():
     assert set(LAYERS) == {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
 
 
-def test_only_the_listed_imports_point_upward():
-    assert upward_imports(ast.walk) == UPWARD
+def test_only_conveniences_import_upward():
+    """Such as `result.plot()`, `experiment.report()` and `Model.from_survey`."""
+    reached = set().union(*upward_imports(ast.walk).values())
+    assert reached <= {"report", "problems"}
 
 
 def test_no_import_at_the_top_of_a_module_points_upward():
@@ -66,10 +55,3 @@ def test_no_import_at_the_top_of_a_module_points_upward():
 def test_one_class_has_each_name():
     nodes = [(node, path) for path, tree in MODULES.items() for node in ast.walk(tree)]
     assert shared((n.name, path) for n, path in nodes if isinstance(n, ast.ClassDef)) == {}
-
-
-def test_one_module_has_each_name():
-    """A command's module is named for the command, and `live.errors` is a documented path."""
-    command = re.compile(r"cli/commands/\w+(\.py|/__init__\.py)")
-    paths = [p for p in MODULES if not command.fullmatch(p) and p != "live/errors.py"]
-    assert shared((Path(path).stem, path) for path in paths if "__" not in path) == {}

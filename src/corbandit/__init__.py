@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from corbandit import policies as policies
     from corbandit import problems as problems
+    from corbandit.analysis.estimation.estimate import estimate as estimate
     from corbandit.analysis.inspection import inspect as inspect
-    from corbandit.backtests.backtest import backtest as backtest
     from corbandit.errors import ConflictError as ConflictError
     from corbandit.errors import CorbanditError as CorbanditError
     from corbandit.errors import DataError as DataError
@@ -16,34 +16,34 @@ if TYPE_CHECKING:
     from corbandit.errors import NotFoundError as NotFoundError
     from corbandit.errors import OptionError as OptionError
     from corbandit.errors import StoreError as StoreError
-    from corbandit.inference.estimation.estimate import estimate as estimate
-    from corbandit.live.bandit import Choice as Choice
+    from corbandit.evaluate.backtests.backtest import backtest as backtest
+    from corbandit.evaluate.simulation.identification import identify as identify
+    from corbandit.evaluate.simulation.regret import simulate as simulate
+    from corbandit.evaluate.studies.study import study as study
     from corbandit.live.bandit.bandit import Bandit as Bandit
+    from corbandit.live.bandit.choices import Choice as Choice
     from corbandit.live.experiment.experiment import Experiment as Experiment
-    from corbandit.live.store import Store as Store
     from corbandit.model.model import Model as Model
     from corbandit.model.scenario import Scenario as Scenario
-    from corbandit.simulation.identification import identify as identify
-    from corbandit.simulation.regret import simulate as simulate
-    from corbandit.studies.study import study as study
+    from corbandit.store.store import Store as Store
 
 # Each name is imported on first use, so that `corbandit --help` waits for nothing.
 _MODULES = {"policies": "policies", "problems": "problems"}
 _ERRORS = ("Conflict", "Corbandit", "Data", "File", "Model", "NotFound", "Option", "Store")
 _HOMES = {
     **{f"{kind}Error": "errors" for kind in _ERRORS},
-    "Bandit": "live.bandit",
-    "Choice": "live.bandit",
+    "Bandit": "live.bandit.bandit",
+    "Choice": "live.bandit.choices",
     "Experiment": "live.experiment.experiment",
     "Model": "model.model",
     "Scenario": "model.scenario",
-    "Store": "live.store",
-    "backtest": "backtests.backtest",
-    "estimate": "inference.estimation.estimate",
-    "identify": "simulation.identification",
+    "Store": "store.store",
+    "backtest": "evaluate.backtests.backtest",
+    "estimate": "analysis.estimation.estimate",
+    "identify": "evaluate.simulation.identification",
     "inspect": "analysis.inspection",
-    "simulate": "simulation.regret",
-    "study": "studies.study",
+    "simulate": "evaluate.simulation.regret",
+    "study": "evaluate.studies.study",
 }
 
 __all__ = [*_MODULES, *_HOMES]

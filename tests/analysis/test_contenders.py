@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.optimize import linprog
 
 import corbandit as cb
-from corbandit.analysis import contenders
+from corbandit.model import contenders
 
 tables = arrays(int, array_shapes(min_dims=2, max_dims=2, max_side=7), elements=st.integers(0, 4))
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.linalg import matrix_rank
 
 import corbandit as cb
-from corbandit.analysis import contenders, observability
-from corbandit.analysis.observability import classify
+from corbandit.model import contenders, observability
+from corbandit.model.observability import classify
 
 STANDARD = {
     "apple-tasting": "easy",

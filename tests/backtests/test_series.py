@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from corbandit.backtests.series import series_mean
+from corbandit.evaluate.backtests.series import series_mean
 
 
 def days_alike(rng, days, likeness):

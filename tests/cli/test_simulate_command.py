@@ -6,8 +6,8 @@ import pytest
 import corbandit as cb
 from corbandit.cli.arguments import parse_mix, split_policies
 from corbandit.cli.terminal import figure
-from corbandit.files.loading import example_names
-from corbandit.simulation import regret
+from corbandit.evaluate.simulation import regret
+from corbandit.model.files.loading import example_names
 
 QUICK = ("--rounds", 200, "--runs", 5)
 

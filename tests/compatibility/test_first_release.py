@@ -10,7 +10,7 @@ import pytest
 from old_stores import FIXTURES, restore_old_store
 
 import corbandit as cb
-from corbandit.live.bandit import Choice
+from corbandit.live.bandit.choices import Choice
 
 CUSTOMERS = [3, 5, 8, 8, 9, 12]  # for whom 8 is the best price
 FACTS = (

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy
 
 import corbandit as cb
-from corbandit.live.store.addresses import backend_for
+from corbandit.store.addresses import backend_for
 
 
 class Clock:

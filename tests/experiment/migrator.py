@@ -12,7 +12,7 @@ import sys
 
 import sqlalchemy
 
-from corbandit.live.store import Store
+from corbandit.store.store import Store
 
 forking = multiprocessing.get_context("fork")
 

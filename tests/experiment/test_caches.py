@@ -7,12 +7,12 @@ import pytest
 import sqlalchemy
 
 import corbandit as cb
-from corbandit.live.errors import ConflictError, NotFoundError
+from corbandit.errors import ConflictError, NotFoundError
 from corbandit.live.experiment.learning import teaching
-from corbandit.live.store import Store
 from corbandit.model.times import to_datetime
 from corbandit.policies.driver import Driver
 from corbandit.policies.registry import as_policy
+from corbandit.store.store import Store
 
 WINDOW = {"window": timedelta(hours=5), "silence": 0}
 HALF_LIFE = {"half_life": timedelta(hours=1)}
@@ -130,7 +130,7 @@ def test_deleting_the_cached_state_changes_no_decision_and_no_report(
 
 
 def test_a_log_of_several_pages_is_read_to_its_end(create, reopen, sql, clock, monkeypatch):
-    monkeypatch.setattr("corbandit.live.store.log._PAGE", 10)
+    monkeypatch.setattr("corbandit.store.log._PAGE", 10)
     experiment = create(**WINDOW)
     experiment.record_many({"id": d.id, "outcome": "sold"} for d in experiment.choose_many(99))
     clock.advance(days=1)

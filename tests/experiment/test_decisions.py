@@ -6,8 +6,7 @@ import pytest
 from scipy import integrate, stats
 
 import corbandit as cb
-from corbandit.errors import DataError, ModelError, OptionError
-from corbandit.live.errors import ConflictError
+from corbandit.errors import ConflictError, DataError, ModelError, OptionError
 
 
 def allocations(experiment):

@@ -13,8 +13,8 @@ import pytest
 import sqlalchemy
 
 import corbandit as cb
-from corbandit.live.errors import ConflictError, StoreError
-from corbandit.live.store import Store
+from corbandit.errors import ConflictError, StoreError
+from corbandit.store.store import Store
 
 POOLED = [pytest.mark.postgres, pytest.mark.system]
 SERVERS = [
@@ -226,7 +226,7 @@ def test_an_interrupted_write_stores_nothing(create, store_url, sql, monkeypatch
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr("corbandit.live.store.caches.Caches.write", interrupt)
+        patched.setattr("corbandit.store.caches.Caches.write", interrupt)
         with pytest.raises(KeyboardInterrupt):
             experiment.choose_many(500)
     experiment.choose()

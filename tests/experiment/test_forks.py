@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 import corbandit as cb
-from corbandit.live.errors import StoreError
-from corbandit.live.store import forks
+from corbandit.errors import StoreError
+from corbandit.store import forks
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
@@ -121,7 +121,7 @@ def test_a_pool_of_fresh_processes_can_be_given_an_experiment(store_url, prices)
 
 FORK_WHILE_A_TRANSACTION_NEEDS_THE_COMPILER = """
 import os, sys, threading, time
-from corbandit.live.store import Store
+from corbandit.store.store import Store
 from corbandit.numerics.compiling import entry
 
 store, begun = Store(sys.argv[1]), threading.Event()

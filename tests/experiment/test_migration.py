@@ -7,9 +7,10 @@ import pytest
 import sqlalchemy
 from old_stores import restore_old_store
 
-from corbandit.live.errors import StoreError
-from corbandit.live.store import Store, migration, schema
-from corbandit.live.store.addresses import backend_for
+from corbandit.errors import StoreError
+from corbandit.store import migration, schema
+from corbandit.store.addresses import backend_for
+from corbandit.store.store import Store
 
 MIGRATOR = [sys.executable, Path(__file__).with_name("migrator.py")]
 FACTS = (

@@ -8,9 +8,9 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 import corbandit as cb
-from corbandit.files.sqlite_uri import sqlite_uri
-from corbandit.live.errors import StoreError
-from corbandit.live.store import Store
+from corbandit.errors import StoreError
+from corbandit.model.files.sqlite_uri import sqlite_uri
+from corbandit.store.store import Store
 
 
 @pytest.fixture

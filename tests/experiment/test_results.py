@@ -8,8 +8,7 @@ import pytest
 from scipy import stats
 
 import corbandit as cb
-from corbandit.errors import DataError, FileError
-from corbandit.live.errors import ConflictError, NotFoundError
+from corbandit.errors import ConflictError, DataError, FileError, NotFoundError
 
 
 def outcomes(experiment):

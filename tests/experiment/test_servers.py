@@ -6,9 +6,8 @@ from pooler import pooled
 from processes import LOOPBACK, closed_port
 
 import corbandit as cb
-from corbandit.errors import OptionError
-from corbandit.live.errors import StoreError
-from corbandit.live.store import Store
+from corbandit.errors import OptionError, StoreError
+from corbandit.store.store import Store
 
 pytestmark = pytest.mark.postgres
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 import corbandit as cb
-from corbandit.errors import OptionError
-from corbandit.live.errors import ConflictError, NotFoundError, StoreError
-from corbandit.live.store import Store
+from corbandit.errors import ConflictError, NotFoundError, OptionError, StoreError
+from corbandit.store.store import Store
 
 
 def test_experiments_are_listed_and_kept_apart(create, store_url, clock):

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 from old_stores import restore_old_store
 
-from corbandit.live.errors import NotFoundError, StoreError
+from corbandit.errors import NotFoundError, StoreError
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.decider import Decider
-from corbandit.live.store import Store
+from corbandit.store.store import Store
 
 only_sqlite = pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corbandit as cb
-from corbandit.files import loading, model_file
+from corbandit.model.files import loading, model_file
 
 EVERY_FORM = {
     "version": 1,
@@ -110,7 +110,7 @@ BAD_JSON = [
     ('{"version": 1, "arms": {"a": {}, "a": {}}}', "duplicate key 'a'"),
     ('{"arms": {}}', 'the key "version" is missing'),
     ('{"version": 1}', 'the key "arms" is missing'),
-    (changed(version=3, novelty=1), "version 3, and this reads 1 to 2; upgrade corbandit"),
+    (changed(version=4, novelty=1), "version 4, and this reads 1 to 3; upgrade corbandit"),
     (changed(version=0), 'write "version": 1'),
     (changed(version=True), '"version" should be a valid number'),
     (changed(state=[]), "unknown key 'state' (did you mean 'states'?)"),

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from corbandit.errors import FileError
-from corbandit.files.output import check_writable, replacing, write_csv, write_text
+from corbandit.model.files.output import check_writable, replacing, write_csv, write_text
 
 
 @pytest.fixture

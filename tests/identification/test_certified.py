@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 import corbandit as cb
-from corbandit.files.loading import example_names
+from corbandit.model.files.loading import example_names
 from corbandit.numerics.rng import Rng
 from corbandit.policies import Certified
 from corbandit.policies.driver import Driver

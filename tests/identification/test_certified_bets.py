@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corbandit as cb
-from corbandit.files.loading import example_names
+from corbandit.model.files.loading import example_names
 from corbandit.numerics.rng import Rng
 from corbandit.policies.certified import planning
 from corbandit.policies.certified.gaps import estimate_gap, largest_bias, weigh

@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 
 import corbandit as cb
 from corbandit.errors import OptionError
-from corbandit.simulation import identification
+from corbandit.evaluate.simulation import identification
 
 POLICIES = ["certified", "independent", "elimination"]
 SCENARIO = cb.Scenario.load("paper-one-competitive")

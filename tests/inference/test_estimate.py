@@ -6,8 +6,8 @@ from inference.sampling import coins, draw_counts
 from scipy.stats import beta
 
 import corbandit as cb
-from corbandit.inference.estimation.estimate import estimate_from_counts
-from corbandit.inference.estimation.estimators import ESTIMATORS
+from corbandit.analysis.estimation.estimate import estimate_from_counts
+from corbandit.analysis.estimation.estimators import ESTIMATORS
 
 PRICES = cb.problems.pricing([2, 5, 10])
 

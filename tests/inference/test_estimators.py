@@ -6,7 +6,7 @@ from inference.sampling import coins, draw_counts
 from scipy.stats import binom
 
 import corbandit as cb
-from corbandit.inference.estimation.estimators import (
+from corbandit.analysis.estimation.estimators import (
     ESTIMATORS,
     maximum_likelihood,
     pseudo_distribution,

@@ -9,9 +9,9 @@ from scipy.special import betaln, rel_entr
 from scipy.stats import chi2
 
 import corbandit as cb
-from corbandit.inference.check.evidence import Evidence
-from corbandit.inference.check.model_check import check_model
-from corbandit.inference.check.survey_error import allowances, surveyed_matrix
+from corbandit.analysis.check.evidence import Evidence
+from corbandit.analysis.check.model_check import check_model
+from corbandit.analysis.check.survey_error import allowances, surveyed_matrix
 
 CHANCES = np.array([[0.2, 0.7], [0.6, 0.1], [0.4, 0.5]])
 SURVEY = cb.Model.from_counts(

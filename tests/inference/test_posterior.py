@@ -5,10 +5,10 @@ import pytest
 from scipy import optimize, stats
 
 import corbandit as cb
-from corbandit.inference.beliefs.table.posterior import draw_posterior, fit_mix, settle
-from corbandit.inference.beliefs.table.table_belief import NONE, draw, start_belief
-from corbandit.inference.fit import maximise, start_fit
-from corbandit.inference.many_fits import ManyFits
+from corbandit.beliefs.table.fit import maximise, start_fit
+from corbandit.beliefs.table.many_fits import ManyFits
+from corbandit.beliefs.table.posterior import draw_posterior, fit_mix, settle
+from corbandit.beliefs.table.table_belief import NONE, draw, start_belief
 from corbandit.numerics import banded
 from corbandit.numerics.rng import Rng
 from corbandit.policies.driver import Driver

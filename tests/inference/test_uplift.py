@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from corbandit.inference.uplift import Trial, randomised_gain
+from corbandit.analysis.uplift import Trial, randomised_gain
 
 
 def ever_misses(rng, share, rates, prices, late=False, days=30):

@@ -11,11 +11,11 @@ import pytest
 
 import corbandit as cb
 from corbandit.errors import FileError, ModelError, OptionError
+from corbandit.evaluate.simulation.loop import Arena
+from corbandit.evaluate.simulation.world import build_world, draw_cell
 from corbandit.live.bandit import saving
 from corbandit.numerics.rng import Rng
 from corbandit.policies.registry import built_in_policies
-from corbandit.simulation.loop import Arena
-from corbandit.simulation.world import build_world, draw_cell
 
 COFFEE = cb.Scenario.load("price-coffee")
 REVEALING = cb.Scenario(cb.Model.from_rewards([[1, 2, 4], [3, 2.5, 1], [0, 4, 2]]), [0.3, 0.3, 0.4])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import corbandit as cb
-from corbandit.files.model_file import from_dict, packed, unpacked
+from corbandit.model.files.model_file import from_dict, packed, unpacked
 from corbandit.policies.registry import built_in_policies
 
 REWARDS, FEEDBACK = [[1, 5, 2], [3, 0, 0]], [["low", "low", "high"], ["a", "b", "b"]]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.files.model_file import Document, from_dict, to_dict
+from corbandit.model.files.model_file import Document, from_dict, to_dict
 
 # Each gives a model, and what an option shows and pays when the hidden value is x.
 PROBLEMS = {

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.files.model_file import packed, unpacked
 from corbandit.model import structure
 from corbandit.model.arms import ExactArm
+from corbandit.model.files.model_file import packed, unpacked
 from corbandit.model.pseudo_rewards import with_rated_pseudo_rewards
 
 GIVEN = [[[0, 0.7], [1, 0.4]], [[0.8, 0], [0.5, 1]]]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.inference.beliefs.varying import Draws
+from corbandit.beliefs.varying import Draws
 from corbandit.policies.information import add_draw, directed_shares, share_out, start_poll
 
 LABEL_EFFICIENT = cb.Model.load("label-efficient")  # ask, say x2, say x1

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import corbandit as cb
-from corbandit.inference.beliefs.table.priors import has_ordered_feedback
+from corbandit.beliefs.table.priors import has_ordered_feedback
 from corbandit.numerics.rng import Rng
 from corbandit.policies.driver import Driver
 

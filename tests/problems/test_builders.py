@@ -59,7 +59,7 @@ def test_new_arms_leave_the_old_ones_alone(model, tmp_path):
         (lambda: pricing("24"), "give a list"),
         (lambda: bidding([1], float("nan")), "value should be a finite"),
         (lambda: stocking([1.5], 2, 1), "a quantity should be a valid integer"),
-        (lambda: stocking([10**9], 2, 1), "count in packs"),
+        (lambda: stocking([10**9], 2, 1), "leave the quantities out"),
         (lambda: with_arms(pricing([2]), [2]), "duplicate price 2"),
         (lambda: with_arms(cb.Model.from_rewards([[1]]), [2]), "wasn't made by a builder"),
         (

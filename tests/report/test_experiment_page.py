@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from corbandit.inference.beliefs.varying import Effect
+from corbandit.beliefs.varying import Effect
 from corbandit.live.experiment.report import (
     ArmReport,
     ClockRepair,

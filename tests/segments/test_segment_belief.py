@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.inference.beliefs.segments.segment_belief import SegmentBelief
+from corbandit.beliefs.segments.segment_belief import SegmentBelief
 from corbandit.model.features import MAX_FEATURES, Features, Lesson, Setting
 from corbandit.numerics.rng import Rng
 

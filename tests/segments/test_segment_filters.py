@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import multivariate_normal, truncnorm
 
 import corbandit as cb
-from corbandit.inference.beliefs.segments.context_columns import Columns
-from corbandit.inference.beliefs.segments.directions import Directions
-from corbandit.inference.beliefs.segments.filters import RIVALS, SPREADS, Leaf, Trunk, observe
-from corbandit.inference.beliefs.segments.relevance import revise
-from corbandit.inference.beliefs.segments.simplex import within_simplex
+from corbandit.beliefs.segments.context_columns import Columns
+from corbandit.beliefs.segments.directions import Directions
+from corbandit.beliefs.segments.filters import RIVALS, SPREADS, Leaf, Trunk, observe
+from corbandit.beliefs.segments.relevance import revise
+from corbandit.beliefs.segments.simplex import within_simplex
 from corbandit.model.features import Features
 
 RNG = np.random.default_rng(0)

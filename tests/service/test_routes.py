@@ -9,7 +9,7 @@ from processes import wait_until
 from services import PRICING, post, serving
 
 import corbandit as cb
-from corbandit.files.loading import EXAMPLES
+from corbandit.model.files.loading import EXAMPLES
 from corbandit.service.application import REPORTS_AT_ONCE, create_app
 from corbandit.service.guard import MAX_BODY_BYTES
 from corbandit.service.schemas import MAX_BATCH

@@ -3,7 +3,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import frozen
-from corbandit.simulation.padding import padded
+from corbandit.evaluate.simulation.padding import padded
 
 
 class State(NamedTuple):

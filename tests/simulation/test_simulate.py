@@ -10,12 +10,12 @@ from scipy import stats
 
 import corbandit as cb
 from corbandit.errors import OptionError
+from corbandit.evaluate.simulation.loop import Arena
+from corbandit.evaluate.simulation.regret_results import Simulation
+from corbandit.evaluate.simulation.statistics import mean_interval
+from corbandit.evaluate.simulation.workers import has_running_workers, run_jobs
 from corbandit.policies.base import never_answer
 from corbandit.policies.registry import as_policy, built_in_policies
-from corbandit.simulation.loop import Arena
-from corbandit.simulation.regret_results import Simulation
-from corbandit.simulation.statistics import mean_interval
-from corbandit.simulation.workers import has_running_workers, run_jobs
 
 SCENARIO = cb.Scenario.load("paper-one-competitive")
 SIMULATED = [name for name, kind in built_in_policies().items() if kind.answer is never_answer]

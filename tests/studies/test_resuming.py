@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 import corbandit as cb
-from corbandit.studies import fingerprints, methods
+from corbandit.evaluate.studies import fingerprints, methods
 
 NAMES = ["price-coffee", "lock-in", "invertible"]
 SMALL = {"rounds": 100, "runs": 4, "workers": 1}
@@ -158,7 +158,8 @@ def test_a_value_in_a_closure_counts():
 
 def test_another_process_finds_the_same_fingerprint(tmp_path, load_policy):
     script = (
-        "import mine, corbandit.studies.fingerprints as f; print(f.policy_fingerprint(mine.Mine()))"
+        "import mine, corbandit.evaluate.studies.fingerprints as f; "
+        "print(f.policy_fingerprint(mine.Mine()))"
     )
     expected = fingerprints.policy_fingerprint(load_policy())
     environment = os.environ | {"PYTHONHASHSEED": "7"}

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import corbandit as cb
-from corbandit.inference.estimation.logs import read_log
+from corbandit.analysis.estimation.logs import read_log
 from corbandit.model.features import Features
 
 MODEL = cb.Model.from_rewards([[0, 2.5, 2.5], [-1, -1, 1250.75]], arms=["9.90", "Café"])

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from corbandit.analysis import contenders, lower_bounds, observability
+from corbandit.analysis import lower_bounds
 from corbandit.arrays import Floats
 from corbandit.errors import OptionError
-from corbandit.model import structure
+from corbandit.model import contenders, observability, structure
 from corbandit.model.model import Model
 from corbandit.model.scenario import Scenario
 

@@ -16,10 +16,10 @@ import numpy as np
 from scipy.optimize import linprog
 
 from corbandit.analysis.alternatives import Alternatives
-from corbandit.analysis.observability import why_hopeless
 from corbandit.arrays import Floats
 from corbandit.errors import listing
 from corbandit.model.flat import TOLERANCE
+from corbandit.model.observability import why_hopeless
 from corbandit.model.scenario import Scenario
 from corbandit.model.structure import equivalent_states
 from corbandit.options import OpenUnit, checked

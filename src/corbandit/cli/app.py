@@ -71,7 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _leave_workers_behind() -> None:
     """Python would wait for a thread in the middle of a long round, whose result nobody wants."""
-    from corbandit.simulation.workers import has_running_workers
+    from corbandit.evaluate.simulation.workers import has_running_workers
 
     if has_running_workers():
         os._exit(_INTERRUPTED)

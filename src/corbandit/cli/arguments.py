@@ -103,7 +103,7 @@ def split_policies(given: list[str]) -> list[str]:
 
 def check_outputs(plot: Path | None = None, *files: Path | None, source: str | None = None) -> None:
     """Refuse an output that can't be written or would replace `source`, before the work starts."""
-    from corbandit.files.output import check_writable
+    from corbandit.model.files.output import check_writable
     from corbandit.report.figures import check_figure_path
 
     if plot is not None:

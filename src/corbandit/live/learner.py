@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
+from corbandit.beliefs.varying import VaryingBelief
 from corbandit.errors import OptionError
-from corbandit.inference.beliefs.varying import VaryingBelief
 from corbandit.live import snapshot
 from corbandit.live.requests import takes_weights
 from corbandit.model.features import Features, Lesson

@@ -5,6 +5,7 @@ from corbandit.errors import ModelError
 MAX_ARMS = 2_000
 MAX_STATES = 2_000
 MAX_ENTRIES = 10_000_000  # numbers in the table
+MAX_LEAD_TIME = 365  # periods
 MAX_REWARD = 1e100  # in magnitude, so that sums and squares of rewards stay finite
 
 

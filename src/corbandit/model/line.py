@@ -5,8 +5,10 @@ The options alone fix what each arm shows. The terms say what it pays, and may c
 """
 
 import copy
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from itertools import islice
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -14,19 +16,22 @@ from pydantic import Field
 
 from corbandit.arrays import Flags, Floats, Ints, frozen
 from corbandit.errors import ModelError, OptionError, unknown
-from corbandit.model.limits import MAX_REWARD, MAX_STATES, check_size
+from corbandit.model.limits import MAX_ARMS, MAX_LEAD_TIME, MAX_REWARD, MAX_STATES, check_size
 from corbandit.model.names import as_name
 from corbandit.options import NonNegative, checked
 
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
 _Whole = Annotated[int, Field(ge=0)]
+_Wait = Annotated[int, Field(ge=0, le=MAX_LEAD_TIME)]
+_Life = Annotated[int, Field(ge=1)] | Annotated[float, Field(ge=math.inf)]
 
 
 class Line(ABC):
     """A pricing, bidding or stocking problem. It never changes.
 
     `values` are the arms' prices, bids or quantities. `thresholds` holds the lowest value of each
-    state but the first, and `cuts` the state that begins at each arm's own value.
+    state but the first, and `cuts` the state that begins at each arm's own value. A line with no
+    options is open: any amount will do, and it has no table.
     """
 
     kind: ClassVar[str]
@@ -34,23 +39,51 @@ class Line(ABC):
     listed_as: ClassVar[str]  # the builder's argument that lists the arms
     _option_type: ClassVar[Any] = NonNegative
     _term_types: ClassVar[dict[str, Any]]
+    _usual_terms: ClassVar[
+        dict[str, float]
+    ] = {}  # left out of `terms` while they have these values
+    _may_be_open: ClassVar[bool] = False
 
-    def __init__(self, options: Iterable[Any], **terms: object) -> None:
-        self.options = _distinct(self.option, options, self._option_type)
+    def __init__(self, options: Iterable[Any] | None, **terms: object) -> None:
+        is_open = options is None and self._may_be_open
+        self.options = () if is_open else _distinct(self.option, options, self._option_type)
         self.values: Floats = frozen(np.array(self.options, dtype=np.float64))
-        self.terms = self._checked_terms(terms)
+        self.terms = self._unusual(self._checked_terms(terms))
         self.thresholds: Floats = frozen(self._thresholds())
         self.cuts: Ints = frozen(np.searchsorted(self.thresholds, self.values, side="right"))
 
     @property
     def problem(self) -> dict[str, Any]:
         """The kind and the builder's arguments, as a model file holds them."""
-        return {"kind": self.kind, self.listed_as: list(self.options), **self.terms}
+        listed = list(self.options) or None
+        return {"kind": self.kind, self.listed_as: listed, **storable_terms(self.terms)}
+
+    @property
+    def term_names(self) -> tuple[str, ...]:
+        return tuple(self._term_types)
+
+    @property
+    def all_terms(self) -> dict[str, float]:
+        return self.terms | {n: v for n, v in self._usual_terms.items() if n not in self.terms}
+
+    @property
+    def has_table(self) -> bool:
+        """Whether arms by states can be spelt out, as every policy but `auto` needs."""
+        return bool(self.options)
+
+    def checked_option(self, value: object) -> float:
+        """A price, bid or quantity that could be an arm, listed or not."""
+        [option] = _distinct(self.option, [value], self._option_type)
+        return float(option)
+
+    @abstractmethod
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        """What each pull earned. The arguments are columns, as in `Pulls` and `Requests`."""
 
     def with_terms(self, terms: Mapping[str, object]) -> Self:
         """The same arms and outcomes, with some of the terms replaced."""
         changed = copy.copy(self)
-        changed.terms = self.terms | self._checked_terms(terms)
+        changed.terms = self._unusual(self.terms | self._checked_terms(terms))
         return changed
 
     def with_options(self, more: Iterable[Any]) -> Self:
@@ -103,9 +136,12 @@ class Line(ABC):
             if name not in self._term_types:
                 raise OptionError(unknown("term", str(name), self._term_types))
             values[name] = checked(name, value, self._term_types[name])
-            if isinstance(value, bool) or abs(values[name]) > MAX_REWARD:
+            if isinstance(value, bool) or MAX_REWARD < abs(values[name]) < math.inf:
                 raise OptionError(f"{name} should be a number within ±{MAX_REWARD:g}, not {value}")
         return values
+
+    def _unusual(self, terms: Mapping[str, float]) -> dict[str, float]:
+        return {n: value for n, value in terms.items() if self._usual_terms.get(n) != value}
 
 
 class _OfferLine(Line):
@@ -167,6 +203,9 @@ class PriceLine(_OfferLine):
     def margins(self) -> Floats:
         return self.values - self.terms["cost"]
 
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray((arms - terms["cost"]) * outcomes)
+
 
 class BidLine(_OfferLine):
     kind, option, listed_as = "bidding", "bid", "bids"
@@ -180,16 +219,48 @@ class BidLine(_OfferLine):
     def margins(self) -> Floats:
         return self.terms["value"] - self.values
 
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray((terms["value"] - arms) * (1 - outcomes))
+
 
 class StockLine(Line):
     kind, option, listed_as = "stocking", "quantity", "quantities"
     _option_type = _Whole
-    _term_types: ClassVar = {"price": NonNegative, "cost": NonNegative, "salvage": _Finite}
+    _term_types: ClassVar = {
+        "price": NonNegative,
+        "cost": NonNegative,
+        "salvage": _Finite,
+        "holding": NonNegative,
+        "lead_time": _Wait,
+        "shelf_life": _Life,
+    }
+    _usual_terms: ClassVar = {"holding": 0.0, "lead_time": 0, "shelf_life": 1}
+    _may_be_open = True
 
     def __init__(
-        self, quantities: Iterable[int], price: object, cost: object, salvage: object = 0
+        self,
+        quantities: Iterable[int] | None,
+        price: object,
+        cost: object,
+        salvage: object = 0,
+        **keeping: object,
     ) -> None:
-        super().__init__(quantities, price=price, cost=cost, salvage=salvage)
+        super().__init__(quantities, price=price, cost=cost, salvage=salvage, **keeping)
+
+    @property
+    def keeps(self) -> bool:
+        """Whether stock outlasts its period or takes time to come, so that days aren't separate."""
+        return "lead_time" in self.terms or "shelf_life" in self.terms
+
+    @property
+    def has_table(self) -> bool:
+        return bool(self.options) and not self.keeps
+
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        """As if what is left were sold off that night."""
+        sold = np.minimum(arms, outcomes)
+        takings = terms["price"] * sold + terms["salvage"] * (arms - sold)
+        return np.asarray(takings - terms["cost"] * arms)
 
     @property
     def states(self) -> Sequence[object]:
@@ -203,7 +274,7 @@ class StockLine(Line):
         return range(self.options[arm] + 1)
 
     def rewards(self, arm: int) -> Floats:
-        price, cost, salvage = self.terms.values()
+        price, cost, salvage, *_ = self.terms.values()
         quantity = self.options[arm]
         sold = np.arange(quantity + 1)
         profits = price * sold + salvage * (quantity - sold) - cost * quantity
@@ -216,17 +287,17 @@ class StockLine(Line):
         return outcome, len(self.thresholds) if outcome == self.options[arm] else outcome
 
     def expected_above(self, survival: Floats) -> Floats:
-        price, cost, salvage = self.terms.values()
+        price, cost, salvage, *_ = self.terms.values()
         sold = (np.cumsum(survival, axis=-1) - survival[..., :1])[..., self.cuts]
         return np.asarray((price - salvage) * sold - (cost - salvage) * self.values)
 
     def _thresholds(self) -> Floats:
-        if max(self.options) >= MAX_STATES:
+        if max(self.options, default=0) >= MAX_STATES:
             raise OptionError(
                 f"quantity {max(self.options):,} is past the limit of {MAX_STATES - 1:,}; "
-                "count in packs, with the price and the cost of a pack"
+                "leave the quantities out, and any whole number may be stocked"
             )
-        return np.arange(1.0, max(self.options) + 1)
+        return np.arange(1.0, max(self.options, default=0) + 1)
 
 
 _KINDS: dict[str, Any] = {line.kind: line for line in (PriceLine, BidLine, StockLine)}
@@ -244,16 +315,22 @@ def line_of(problem: Mapping[str, Any]) -> Line:
     return line
 
 
-def _listed(what: str, values: Iterable[Any]) -> list[Any]:
+def storable_terms(terms: Mapping[str, float]) -> dict[str, float | str]:
+    """JSON has no infinity, so an endless shelf life is the text "inf", which reads back as one."""
+    return {name: "inf" if value == math.inf else value for name, value in terms.items()}
+
+
+def _listed(what: str, values: Iterable[Any] | None) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise OptionError(f"give a list with a number for each {what}, not {values!r}")
+    check_size(len(values) if isinstance(values, Sized) else 0, 0)
     # A series would widen its float32s as it yields them, and make 4.99 into 4.98999977.
-    given = np.asarray(values) if hasattr(values, "dtype") else values
+    given = islice(np.asarray(values) if hasattr(values, "dtype") else values, MAX_ARMS + 1)
     plain = (float(str(value)) if isinstance(value, np.floating) else value for value in given)
     return [value.item() if isinstance(value, np.generic) else value for value in plain]
 
 
-def _distinct(what: str, values: Iterable[Any], kind: Any) -> tuple[Any, ...]:
+def _distinct(what: str, values: Iterable[Any] | None, kind: Any) -> tuple[Any, ...]:
     """Distinct numbers, each equal to what its name spells."""
     given = _listed(what, values)
     if not given:

@@ -15,7 +15,7 @@ from corbandit.model.arms import Arm, CountedArm, ExactArm, NoisyArm, arm_with_f
 from corbandit.model.feedback import Feedback
 from corbandit.model.flat import FlatModel, flatten
 from corbandit.model.limits import check_size
-from corbandit.model.line import Line
+from corbandit.model.line import Line, line_of
 from corbandit.model.line_arm import LineArm, line_behind
 from corbandit.model.names import Names, as_name
 from corbandit.model.payoff import Payoff, PayoffTable
@@ -26,7 +26,8 @@ class Model:
     """Each arm's reward, or distribution over outcomes, in each state. It never changes.
 
     `arms` and `states` are names, and `table` has an `Arm` for each arm. A builder keeps its kind
-    and parameters in `problem`; `metadata` is the user's.
+    and parameters in `problem`; `metadata` is the user's. Some builders' models have no table,
+    such as that of a stock of any size.
     """
 
     def __init__(
@@ -39,12 +40,15 @@ class Model:
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         self.table = tuple(table)
+        arms: Iterable[object] = (arm.name for arm in self.table)
         if not self.table:
-            raise ModelError("a model needs at least one arm")
+            if not problem or (line := line_of(problem)).has_table:
+                raise ModelError("a model needs at least one arm")
+            vars(self)["line"], arms, states = line, line.options, ()
         if states is None:
             states = (f"x{state + 1}" for state in range(self.table[0].n_states))
         self._state_names = Names("state", states)
-        self._arm_names = Names("arm", (arm.name for arm in self.table))
+        self._arm_names = Names("arm", arms)
         self.states = self._state_names.texts
         self.arms = self._arm_names.texts
         self.description = description
@@ -57,7 +61,7 @@ class Model:
     def on_line(cls, line: Line, like: "Model | None" = None) -> "Model":
         """An ordered problem's model, with the description and metadata of `like`."""
         return cls(
-            (LineArm(line, index) for index in range(len(line.options))),
+            (LineArm(line, index) for index in range(len(line.options) * line.has_table)),
             line.states,
             description=like.description if like else "",
             problem=line.problem,
@@ -137,18 +141,39 @@ class Model:
     @staticmethod
     def load(path: str | PathLike[str]) -> "Model":
         """Read a model file, a file in the authors' text format, or a bundled example by name."""
-        from corbandit.files.loading import load
+        from corbandit.model.files.loading import load
 
         return load(path).model
 
     def save(self, path: str | PathLike[str]) -> None:
-        from corbandit.files.model_file import Document, save
+        from corbandit.model.files.model_file import Document, save
 
         save(Document(self), path)
 
     def arm_index(self, arm: object) -> int:
         """The position of the arm with this name. A number is a name too: 9.9 finds "9.90"."""
         return self._arm_names.index(arm)
+
+    def arm_value(self, arm: object) -> float:
+        """An arm as `Pulls` holds it: on a line its value, listed or not, and else its position."""
+        return self.line.checked_option(arm) if self.line else float(self.arm_index(arm))
+
+    def arm_name(self, value: float) -> str:
+        return as_name(float(value)) if self.line else self.arms[int(value)]
+
+    @cached_property
+    def menu(self) -> Floats | None:
+        """Every arm's value, ascending, or None if any amount will do."""
+        if self.line is None:
+            return frozen(np.arange(len(self.arms), dtype=np.float64))
+        return frozen(np.sort(self.line.values)) if self.line.options else None
+
+    def require_table(self, user: object) -> None:
+        if not self.table:
+            raise ModelError(
+                f"{user} needs a table of arms by states, and this model has none; give the "
+                "builder a list of arms and no lead time or shelf life"
+            )
 
     def state_index(self, state: object) -> int:
         return self._state_names.index(state)
@@ -226,7 +251,8 @@ class Model:
     def with_terms(self, terms: Mapping[str, object]) -> "Model":
         """A builder's model under other terms. Its arms show what they showed before."""
         changed = Model.on_line(self.line_under(terms), like=self)
-        changed.feedback = self.feedback
+        if len(changed.table) == len(self.table):
+            changed.feedback = self.feedback
         return changed
 
     @property

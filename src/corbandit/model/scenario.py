@@ -48,14 +48,14 @@ class Scenario:
     @staticmethod
     def load(path: str | PathLike[str], mix: Mix | None = None) -> "Scenario":
         """Read a file or a bundled example by name. `mix` supplies or replaces its mix."""
-        from corbandit.files.loading import load
+        from corbandit.model.files.loading import load
 
         document = load(path)
         with located(path):
             return document.scenario(mix)
 
     def save(self, path: str | PathLike[str]) -> None:
-        from corbandit.files.model_file import Document, save
+        from corbandit.model.files.model_file import Document, save
 
         save(Document(self.model, self.mix, self.truth), path)
 

@@ -6,18 +6,35 @@ from typing import TypeGuard
 import numpy as np
 
 from corbandit.arrays import Floats
-from corbandit.inference.beliefs.segments.segment_belief import SegmentBelief
-from corbandit.inference.beliefs.starting import start_varying_belief
-from corbandit.inference.beliefs.varying import VaryingBelief
+from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.segments.segment_belief import SegmentBelief
+from corbandit.beliefs.starting import start_varying_belief
+from corbandit.beliefs.varying import VaryingBelief
 from corbandit.model.features import Features, Lesson
+from corbandit.model.line import StockLine
 from corbandit.model.model import Model
 from corbandit.numerics.rng import Rng
 from corbandit.policies.base import Policy, Request, RequestPolicy
+from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.information import directed_shares
+from corbandit.policies.interim import RowBelief, best_of_draws
 from corbandit.policies.steady_choice import best_when_steady
 
 _ALLOCATION_DRAWS = 250
 _DIRECTED_DRAWS = 100
+
+
+def start_auto(setup: Setup) -> BeliefLearner:
+    """The one place that picks `auto`'s belief and rule, for every entry point."""
+    match setup.model.line:
+        case None:
+            return BeliefLearner(setup, RowBelief, best_of_draws)
+
+        case StockLine():
+            return BeliefLearner(setup, RowBelief, best_of_draws)
+
+        case _:
+            return BeliefLearner(setup, RowBelief, best_of_draws)
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,8 @@ class Policy(ABC):
 
     def check_model(self, model: Model) -> None:
         """Refuse a model that hides what this policy needs to see, and warn of a hopeless one."""
+        if not self.takes_request:
+            model.require_table(self)
         if not model.hides_rewards:
             return
         if self.needs_rewards:
@@ -119,7 +121,7 @@ class Policy(ABC):
                 f"{self} needs to see every reward, and arm {hiding!r} hides its own; use auto"
             )
         # The analysis loads SciPy's solvers, which no other model should wait for.
-        from corbandit.analysis.observability import warn_if_hopeless
+        from corbandit.model.observability import warn_if_hopeless
 
         warn_if_hopeless(model)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
-from corbandit.inference.beliefs.varying import Draws
+from corbandit.beliefs.varying import Draws
 from corbandit.model.flat import TOLERANCE
 from corbandit.model.model import Model
 from corbandit.numerics.compiling import compile_entry, kernel, numeric_kernel

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corbandit.arrays import Flags, Floats
-from corbandit.inference.beliefs.table.priors import choosing_levels, has_ordered_feedback
-from corbandit.inference.beliefs.table.table_belief import (
+from corbandit.beliefs.table.priors import choosing_levels, has_ordered_feedback
+from corbandit.beliefs.table.table_belief import (
     NONE,
-    Belief,
+    TableBelief,
     draw,
     recentre,
     start_belief,
@@ -37,7 +37,7 @@ _THOMPSON_SHARE = 0.3  # of the early pulls, where `_needs_spreading`
 
 
 class LatentIDSState(NamedTuple):
-    belief: Belief
+    belief: TableBelief
     poll: Poll  # its shares are the plan
     exploration: float
     thompson_share: float
@@ -97,7 +97,7 @@ def _refit(state: LatentIDSState, pulls: float) -> None:
 
 
 @kernel
-def _stretch_means(belief: Belief) -> None:
+def _stretch_means(belief: TableBelief) -> None:
     """Move the last draw away from the centre, as far as the likely levels ask."""
     stretch = 0.0
     for level, probability in enumerate(belief.level_probability):
@@ -163,7 +163,7 @@ class LatentIDS(Policy):
         return state.poll.shares.copy()
 
 
-def _needs_spreading(model: Model, belief: Belief) -> bool:
+def _needs_spreading(model: Model, belief: TableBelief) -> bool:
     """Whether some pulls should go to each arm that may be best, as in Thompson sampling.
 
     Only an arm's own pulls can refute a doubted table. And a price shows one number, so a batch of

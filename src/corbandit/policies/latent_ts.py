@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Flags, Floats
-from corbandit.inference.beliefs.table.schedule import REFIT_GROWTH, maybe_draw
-from corbandit.inference.beliefs.table.table_belief import Belief, recentre, start_belief
+from corbandit.beliefs.table.schedule import REFIT_GROWTH, maybe_draw
+from corbandit.beliefs.table.table_belief import TableBelief, recentre, start_belief
 from corbandit.model.model import Model
 from corbandit.numerics.compiling import kernel
 from corbandit.numerics.rng import Rng
@@ -16,7 +16,7 @@ from corbandit.policies.ties import best_of
 
 
 class LatentTSState(NamedTuple):
-    belief: Belief
+    belief: TableBelief
     due: Floats  # each arm's pulls at which the centre goes stale
     stale: Flags  # one flag
 

@@ -23,13 +23,26 @@ def bidding(bids: Iterable[float], value: float) -> Model:
     return Model.on_line(BidLine(bids, value))
 
 
-def stocking(quantities: Iterable[int], price: float, cost: float, salvage: float = 0) -> Model:
+def stocking(
+    quantities: Iterable[int] | None = None,
+    price: float | None = None,
+    cost: float | None = None,
+    salvage: float = 0,
+    *,
+    holding: float = 0,
+    lead_time: int = 0,
+    shelf_life: float = 1,
+) -> Model:
     """How many units to stock. The outcome is the number sold.
 
     Each unit stocked costs `cost`, and brings `price` if sold and `salvage` if not (negative for a
-    disposal fee). There is a state for each whole demand; the last stands for that many or more.
+    disposal fee). With no `quantities`, any whole number may be stocked.
+
+    A unit can be sold for `shelf_life` periods, which may be `math.inf`, and costs `holding` each
+    time that it is carried into the next. An order takes `lead_time` periods to arrive.
     """
-    return Model.on_line(StockLine(quantities, price, cost, salvage))
+    keeping = {"holding": holding, "lead_time": lead_time, "shelf_life": shelf_life}
+    return Model.on_line(StockLine(quantities, price, cost, salvage, **keeping))
 
 
 def with_arms(model: Model, values: Iterable[float]) -> Model:

@@ -6,7 +6,7 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.errors import DataError, located
-from corbandit.files.model_file import Document
+from corbandit.model.files.model_file import Document
 from corbandit.model.limits import check_size
 from corbandit.model.model import Model
 from corbandit.model.scenario import checked_mix

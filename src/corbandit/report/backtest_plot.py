@@ -8,7 +8,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from corbandit.backtests.scores import BEST_FIXED, Backtest
+from corbandit.evaluate.backtests.scores import BEST_FIXED, Backtest
 from corbandit.report.figures import line_style, literal
 from corbandit.report.nouns import nouns_for
 from corbandit.report.panels import GivenAxes, panels

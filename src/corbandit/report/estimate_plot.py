@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from corbandit.inference.estimation.estimates import Estimate, StateGroup
-from corbandit.inference.estimation.estimators import MAXIMUM_LIKELIHOOD
+from corbandit.analysis.estimation.estimates import Estimate, StateGroup
+from corbandit.analysis.estimation.estimators import MAXIMUM_LIKELIHOOD
 from corbandit.report.figures import COLOURS, labelled_places, literal
 from corbandit.report.panels import GivenAxes, panels
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corbandit.errors import FileError
-from corbandit.files.output import check_writable, replacing
+from corbandit.model.files.output import check_writable, replacing
 from corbandit.report.fonts import explain_missing_glyphs
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from corbandit.evaluate.simulation.identification import Identification
 from corbandit.report.figures import COLOURS, literal
 from corbandit.report.panels import GivenAxes, panels
-from corbandit.simulation.identification import Identification
 
 _ARMS_SHOWN = 12
 

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from corbandit.errors import OptionError
+from corbandit.evaluate.studies.results import Study
 from corbandit.model.names import as_name
 from corbandit.report.figures import line_style, literal
 from corbandit.report.panels import GivenAxes, panels
-from corbandit.studies.results import Study
 
 _COLUMNS = 3
 _LINEAR_UP_TO = 30  # values that differ by a larger factor get a logarithmic axis

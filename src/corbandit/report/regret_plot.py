@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from corbandit.analysis.lower_bounds import regret_lower_bound, why_no_lower_bound
+from corbandit.evaluate.simulation.regret_results import Simulation
+from corbandit.evaluate.simulation.statistics import mean_interval
 from corbandit.model.scenario import Scenario
 from corbandit.report.figures import line_style, literal
 from corbandit.report.panels import GivenAxes, panels
-from corbandit.simulation.regret_results import Simulation
-from corbandit.simulation.statistics import mean_interval
 
 _LINEAR_UP_TO = 15  # beyond this ratio, the lowest curve would lie flat on a linear axis
 _LABEL_WIDTH = 28  # letters; a wider legend would take the curves' room

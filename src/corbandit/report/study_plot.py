@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator
 
 from corbandit.arrays import Floats
+from corbandit.evaluate.studies.results import Study
 from corbandit.report.figures import line_style, literal
 from corbandit.report.panels import GivenAxes, panels
-from corbandit.studies.results import Study
 
 MOST_SCENARIOS_NAMED = 40
 

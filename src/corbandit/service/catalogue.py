@@ -5,9 +5,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from corbandit.errors import DeletedError, NotFoundError, StoreError
 from corbandit.live.experiment.experiment import Experiment
-from corbandit.live.store import Store
 from corbandit.model.names import checked_text
 from corbandit.remembering import cached_property
+from corbandit.store.store import Store
 
 P = ParamSpec("P")
 T = TypeVar("T")

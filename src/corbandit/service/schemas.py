@@ -15,7 +15,7 @@ from pydantic import (
 
 from corbandit import problems
 from corbandit.errors import located
-from corbandit.files import model_file
+from corbandit.model.files import model_file
 from corbandit.model.model import Model
 from corbandit.policies.registry import DEFAULT_POLICY
 

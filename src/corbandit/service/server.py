@@ -13,8 +13,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from corbandit.errors import OptionError
-from corbandit.live.store import Store
 from corbandit.service.application import create_app
+from corbandit.store.store import Store
 
 GRACE_SECONDS = 60  # for the requests in flight at SIGTERM; longer than a writer waits for a lock
 IDLE_SECONDS = 75  # longer than proxies keep a connection, so that they never reuse a closing one

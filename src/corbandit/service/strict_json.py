@@ -5,7 +5,7 @@ import re
 import sys
 
 from corbandit.errors import DataError
-from corbandit.files.model_file import _without_duplicates
+from corbandit.model.files.model_file import _without_duplicates
 
 MAX_DEPTH = 32
 

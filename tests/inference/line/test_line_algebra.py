@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from corbandit.inference.beliefs.line.binomial import binomial_factor
-from corbandit.inference.beliefs.line.joint import Form, Joint, weigh
-from corbandit.inference.beliefs.line.sales import Normal, Sales, reaching, scaled, updated
-from corbandit.inference.beliefs.line.scaler import Scaler
+from corbandit.beliefs.line.binomial import binomial_factor
+from corbandit.beliefs.line.joint import Form, Joint, weigh
+from corbandit.beliefs.line.sales import Normal, Sales, reaching, scaled, updated
+from corbandit.beliefs.line.scaler import Scaler
 
 
 def test_updating_one_group_at_a_time_gives_the_posterior_of_all_together():

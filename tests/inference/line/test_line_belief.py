@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from corbandit.inference.beliefs.starting import start_varying_belief
+from corbandit.beliefs.starting import start_varying_belief
 from corbandit.model.features import Features, Lesson, Setting
 from corbandit.numerics.rng import Rng
 from corbandit.problems import bidding, pricing, stocking

@@ -11,7 +11,7 @@ from corbandit.cli.terminal import figure, interval, print_json, print_table, pr
 from corbandit.report.nouns import nouns_for
 
 if TYPE_CHECKING:
-    from corbandit.backtests.scores import Backtest
+    from corbandit.evaluate.backtests.scores import Backtest
 
 _GROUPS_SHOWN = 20
 
@@ -63,9 +63,9 @@ def backtest(
     as_json: shared.JsonOption = False,
 ) -> None:
     """Play your history in order, and see what each way of choosing would have earned."""
-    from corbandit.backtests.backtest import backtest as run
     from corbandit.cli.commands.model.typed_problem import typed_model
     from corbandit.cli.own_policies import typed_policies
+    from corbandit.evaluate.backtests.backtest import backtest as run
 
     for read in (source, history):
         shared.check_outputs(plot, csv, source=read)

@@ -68,9 +68,9 @@ def _cache_folder() -> Path:
 
 def _rehearse(policy: "Policy", scenario: "Scenario") -> None:
     """Use the policy in each way that a user can, which compiles just what that needs."""
+    from corbandit.evaluate.simulation.identification import identify
+    from corbandit.evaluate.simulation.regret import simulate
     from corbandit.policies.identifier import Identifier
-    from corbandit.simulation.identification import identify
-    from corbandit.simulation.regret import simulate
 
     if isinstance(policy, Identifier):
         identify(scenario, policy, runs=1, max_samples=1)
@@ -82,9 +82,9 @@ def _rehearse(policy: "Policy", scenario: "Scenario") -> None:
 
 
 def _rehearse_live(policy: "Policy", scenario: "Scenario", features: dict[str, str] | None) -> None:
-    from corbandit.live.bandit import Bandit
+    from corbandit.live.bandit.bandit import Bandit
     from corbandit.live.experiment.experiment import Experiment
-    from corbandit.live.store import Store
+    from corbandit.store.store import Store
 
     model = scenario.model
     outcomes = {arm.name: arm.labels[0] for arm in model.table}

@@ -11,7 +11,7 @@ from corbandit.cli.terminal import figure, interval, print_json, print_table, pr
 from corbandit.errors import listing
 
 if TYPE_CHECKING:
-    from corbandit.inference.estimation.estimates import Estimate
+    from corbandit.analysis.estimation.estimates import Estimate
 
 _MOST_ROWS = 40
 _HIDDEN_VALUES = {"pricing": "willingness to pay", "bidding": "rivals' bids", "stocking": "demand"}
@@ -64,8 +64,8 @@ def estimate(
     as_json: shared.JsonOption = False,
 ) -> None:
     """Learn the mix and every arm's mean from a log, and check the model against it."""
+    from corbandit.analysis.estimation.estimate import estimate as estimate_log
     from corbandit.cli.commands.model.typed_problem import typed_model
-    from corbandit.inference.estimation.estimate import estimate as estimate_log
 
     model = typed_model(source)
     shared.check_outputs(plot, source=source)

@@ -12,7 +12,7 @@ def register(app: Typer) -> None:
 
 def examples(as_json: JsonOption = False) -> None:
     """List the bundled scenarios, which every command takes by name."""
-    from corbandit.files.loading import EXAMPLES, example_names, load
+    from corbandit.model.files.loading import EXAMPLES, example_names, load
 
     described = {
         name: load(EXAMPLES / f"{name}.json").model.description for name in example_names()

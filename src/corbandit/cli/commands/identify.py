@@ -17,7 +17,7 @@ from corbandit.cli.terminal import (
 from corbandit.errors import listing
 
 if TYPE_CHECKING:
-    from corbandit.simulation.identification import Identification
+    from corbandit.evaluate.simulation.identification import Identification
 
 _ARMS_SHOWN = 12
 
@@ -51,8 +51,8 @@ def identify(
 ) -> None:
     """Measure the pulls needed to name the best arm, and how often it is wrong."""
     from corbandit.cli.own_policies import typed_policy
+    from corbandit.evaluate.simulation import identification
     from corbandit.model.scenario import Scenario
-    from corbandit.simulation import identification
 
     scenario = Scenario.load(source, shared.parse_mix(mix))
     shared.check_outputs(plot, csv, source=source)

@@ -35,7 +35,7 @@ def inspect(
 ) -> None:
     """Show what a model's arms reveal, and how hard the problem is."""
     from corbandit.analysis import inspection
-    from corbandit.files.loading import load
+    from corbandit.model.files.loading import load
 
     shares = shared.parse_mix(mix)
     document = load(source)

@@ -46,8 +46,8 @@ def simulate(
 ) -> None:
     """Compare policies' regret on a scenario."""
     from corbandit.cli.own_policies import typed_policies
+    from corbandit.evaluate.simulation import regret
     from corbandit.model.scenario import Scenario
-    from corbandit.simulation import regret
 
     scenario = Scenario.load(source, shared.parse_mix(mix))
     shared.check_outputs(plot, csv, source=source)

@@ -70,8 +70,8 @@ def study(
 ) -> None:
     """Compare policies across many scenarios, here or on a Dask cluster."""
     from corbandit.cli.own_policies import typed_policies
-    from corbandit.studies.folder import OutputFolder
-    from corbandit.studies.study import study
+    from corbandit.evaluate.studies.folder import OutputFolder
+    from corbandit.evaluate.studies.study import study
 
     if output and any(file and _comes_with(file.parent, output) for file in (plot, csv, runs_csv)):
         OutputFolder(output)
@@ -114,8 +114,8 @@ def _check_against(
     option: str, plot: Path | None, policies: dict[str, Any], scenarios: list[str]
 ) -> None:
     """Refuse a plot that can't be drawn, before the work starts."""
-    from corbandit.studies.results import check_plot_against
-    from corbandit.studies.scenarios import named_scenarios
+    from corbandit.evaluate.studies.results import check_plot_against
+    from corbandit.evaluate.studies.scenarios import named_scenarios
 
     if plot is None:
         raise OptionError("--against shapes the plot; add --plot regret.png")

@@ -10,11 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from corbandit.errors import CorbanditError, DataError, OptionError, located
+from corbandit.forking import lock_that_forks_wait_for
 from corbandit.live.bandit import saving
 from corbandit.live.bandit.choices import Choice
 from corbandit.live.bandit.columns_of_results import by_name, column, shared_or_column
 from corbandit.live.bandit.memory import NOWHERE, Memory, single
-from corbandit.live.forking import lock_that_forks_wait_for
 from corbandit.live.learner import Learner, Result
 from corbandit.live.requests import checked_count, flags_of, is_many, require_model
 from corbandit.model.features import Features, Setting, checked_group

@@ -8,13 +8,13 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.errors import FileError, OptionError, located
-from corbandit.files import model_file
 from corbandit.live.bandit.choices import Pending
 from corbandit.live.bandit.memory import Memory, single
 from corbandit.live.bandit.saved_format import FORMAT, VERSION, SavedBandit, checksum, parse
 from corbandit.live.learner import Result
 from corbandit.live.snapshot import SnapshotError, dump_state, load_state
 from corbandit.model.features import Features, Lesson, Setting
+from corbandit.model.files import model_file
 from corbandit.model.model import Model
 from corbandit.numerics.compiling import source_digest
 from corbandit.numerics.rng import Rng

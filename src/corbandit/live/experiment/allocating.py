@@ -14,12 +14,12 @@ from corbandit.live.experiment.state.log_summary import Allocation, Scope
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.learner import Learner
 from corbandit.live.requests import flags_of
-from corbandit.live.store import events
 from corbandit.model.features import Setting
 from corbandit.model.line import Line
 from corbandit.model.model import Model
 from corbandit.numerics.rng import Rng
 from corbandit.policies.base import Request
+from corbandit.store import events
 
 # Estimating an allocation takes hundreds of draws, so a busy experiment keeps one
 _GROWTH = 0.05  # until the data have grown by this share,

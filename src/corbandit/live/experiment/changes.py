@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from corbandit.errors import ConflictError, ModelError, NotFoundError, OptionError
-from corbandit.files import model_file
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.requests import refuse_if_allocation_is_fixed
-from corbandit.live.store import events
-from corbandit.live.store.log import Log
+from corbandit.model.files import model_file
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text, name_key, numeric_value
 from corbandit.problems.builders import with_arms
+from corbandit.store import events
+from corbandit.store.log import Log
 
 _FIXED_ARMS = "create another experiment with the arms you want"
 _ERASED = json.dumps({"reason": "(erased when a customer was forgotten)"})

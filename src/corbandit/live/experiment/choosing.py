@@ -15,11 +15,11 @@ from corbandit.live.experiment.sampling import Sampler
 from corbandit.live.experiment.state.log_summary import Scope
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.requests import flags_of, refuse_if_allocation_is_fixed, with_columns
-from corbandit.live.store import events
-from corbandit.live.store.events import Event, checked_key
 from corbandit.model.features import Context, Features, Setting, checked_group
 from corbandit.model.names import numeric_value
 from corbandit.model.times import DAY, optional_micros, to_datetime
+from corbandit.store import events
+from corbandit.store.events import Event, checked_key
 
 _FIELDS = ("key", "available", "context", "group", "time", "terms")
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from corbandit.errors import StoreError
+from corbandit.forking import renew_after_fork
 from corbandit.live.experiment import allocating, choosing
 from corbandit.live.experiment.allocating import Prepared
 from corbandit.live.experiment.choosing import Decision, Wanted, Wish
@@ -14,7 +15,6 @@ from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.log_summary import Scope
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.forking import renew_after_fork
 
 
 class Decider:

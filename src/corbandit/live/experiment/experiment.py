@@ -17,8 +17,6 @@ from corbandit.errors import (
     located,
     unknown,
 )
-from corbandit.files import model_file
-from corbandit.files.output import write_csv
 from corbandit.live.experiment import batches, changes, recording
 from corbandit.live.experiment.choosing import Decision, Wish
 from corbandit.live.experiment.decider import Decider
@@ -29,14 +27,17 @@ from corbandit.live.experiment.report.reporting import Reporter
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.live.requests import require_model
-from corbandit.live.store import Store, StoreLike, events
-from corbandit.live.store.events import Event, checked_key
 from corbandit.model.features import checked_group
+from corbandit.model.files import model_file
+from corbandit.model.files.output import write_csv
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text
 from corbandit.model.times import Clock, present
 from corbandit.options import checked
 from corbandit.policies.registry import DEFAULT_POLICY, PolicyLike
+from corbandit.store import events
+from corbandit.store.events import Event, checked_key
+from corbandit.store.store import Store, StoreLike
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,9 @@ from corbandit.live.experiment import changes
 from corbandit.live.experiment.result_rows import ResultRow, past_model, results_of, spelt
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.requests import refuse_if_allocation_is_fixed, refuse_if_proving
-from corbandit.live.store import events
-from corbandit.live.store.events import Event
 from corbandit.model.model import Model
+from corbandit.store import events
+from corbandit.store.events import Event
 
 _CLOCK_SKEW = 24 * 3600 * 10**6  # a time in a file may be local, and so ahead of UTC
 

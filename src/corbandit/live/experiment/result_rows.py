@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from corbandit.errors import CorbanditError, DataError, unknown
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.requests import checked_count, with_columns
-from corbandit.live.store.events import checked_key, from_json
 from corbandit.model.features import Context, Features, checked_group
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, name_key, numeric_value
 from corbandit.model.times import optional_micros
 from corbandit.policies.base import Policy
 from corbandit.problems.builders import with_arms
+from corbandit.store.events import checked_key, from_json
 
 
 class ResultRow(NamedTuple):

@@ -13,9 +13,9 @@ from corbandit.arrays import Flags
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.state.log_summary import Allocation, Scope
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.store import events
-from corbandit.live.store.events import Event
 from corbandit.model.features import Context, Setting
+from corbandit.store import events
+from corbandit.store.events import Event
 
 
 class Sampler:

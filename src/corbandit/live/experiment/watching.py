@@ -4,8 +4,8 @@ from corbandit.errors import DamagedError, NotFoundError
 from corbandit.live.experiment.report import status
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.store import Store
 from corbandit.model.times import Clock, present
+from corbandit.store.store import Store
 
 
 def statuses(store: Store, clock: Clock | None = None) -> list[status.Status]:

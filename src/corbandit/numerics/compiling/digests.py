@@ -14,7 +14,7 @@ import numpy as np
 from corbandit.numerics.compiling.kernels import is_kernel, kernel_options
 
 PACKAGE = Path(__file__).parents[2]
-_ENGINE_LAYERS = ("numerics", "model", "inference", "policies", "simulation")
+_ENGINE_LAYERS = ("numerics", "model", "beliefs", "policies", "evaluate/simulation")
 _CONSTANT = Number | str | bytes | Enum | slice | np.generic | np.dtype | None
 
 

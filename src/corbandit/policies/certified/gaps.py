@@ -16,7 +16,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from corbandit.arrays import Floats
-from corbandit.inference.fit import MixFit, maximise, start_fit
+from corbandit.beliefs.table.fit import MixFit, maximise, start_fit
 from corbandit.model.flat import FlatModel
 from corbandit.model.model import Model
 from corbandit.model.structure import gram

@@ -3,8 +3,8 @@
 import calendar
 from typing import NamedTuple
 
+from corbandit.beliefs.varying import Effect
 from corbandit.errors import listing
-from corbandit.inference.beliefs.varying import Effect
 from corbandit.live.experiment.report import CurvePoint, Report
 
 _WHAT_CHANGES: dict[str | None, str] = {

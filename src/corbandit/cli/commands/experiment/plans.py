@@ -159,7 +159,7 @@ def _time_text(time: object) -> str:
 
 def _write(out: Path, rows: list[dict[str, Any]], decisions: list["Decision"]) -> None:
     """With a column of outcomes added, this is a file for `record`."""
-    from corbandit.files.output import write_csv
+    from corbandit.model.files.output import write_csv
 
     lines = (
         (

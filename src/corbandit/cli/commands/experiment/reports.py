@@ -30,7 +30,7 @@ def report(
 ) -> None:
     """Show what was earned, what is recommended, and how sure that is."""
     from corbandit.cli.commands.experiment.printed_report import print_report
-    from corbandit.files.output import check_writable, write_text
+    from corbandit.model.files.output import check_writable, write_text
 
     values = parse_pairs("--context", context)
     with opened(store, name) as experiment:
@@ -57,7 +57,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write out every event, or every pull, as CSV."""
-    from corbandit.files.output import write_csv
+    from corbandit.model.files.output import write_csv
 
     with opened(store, name) as experiment:
         columns, rows = _pull_rows(experiment) if pulls else _event_rows(experiment)
@@ -73,7 +73,7 @@ def export(
 def list_experiments(store: StoreArgument, as_json: JsonOption = False) -> None:
     """List a store's experiments, with their traffic, recommendations, gains and warnings."""
     from corbandit.live.experiment.watching import statuses
-    from corbandit.live.store import Store
+    from corbandit.store.store import Store
 
     with Store(store) as database:
         found = statuses(database)
@@ -100,7 +100,7 @@ def _pull_rows(experiment: "Experiment") -> tuple[Sequence[str], Iterable[Sequen
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A pipe gets the very bytes that --out would write, whatever the system's own habits are."""
-    from corbandit.files.output import stream_csv
+    from corbandit.model.files.output import stream_csv
 
     if sys.stdout.isatty():
         rows = ([_harmless(cell) for cell in row] for row in rows)

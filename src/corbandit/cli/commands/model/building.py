@@ -168,7 +168,7 @@ def _finish(
     dialect: dict[str, Any],
 ) -> None:
     """Write a builder's model, with a mix if there is a history."""
-    from corbandit.files.model_file import Document
+    from corbandit.model.files.model_file import Document
     from corbandit.problems import from_history
     from corbandit.problems.doubts import slip_notes
 

@@ -45,7 +45,7 @@ def fit(
     as_json: JsonOption = False,
 ) -> None:
     """Count a survey's answers into a model."""
-    from corbandit.files.model_file import Document
+    from corbandit.model.files.model_file import Document
     from corbandit.problems import fit_survey
 
     check_out(out, file)

@@ -10,7 +10,7 @@ from typer import Option
 from corbandit.errors import FileError, OptionError
 
 if TYPE_CHECKING:
-    from corbandit.files.model_file import Document
+    from corbandit.model.files.model_file import Document
 
 Out = Annotated[Path, Option(help="The model file to write.")]
 Values = Annotated[
@@ -41,7 +41,7 @@ def parse_values(given: list[str] | None) -> dict[str, float | None] | None:
 
 
 def check_out(out: Path, *inputs: Path | str | None) -> None:
-    from corbandit.files.output import check_writable
+    from corbandit.model.files.output import check_writable
 
     check_writable(out)
     if os.path.realpath(out) in {os.path.realpath(given) for given in inputs if given}:
@@ -50,7 +50,7 @@ def check_out(out: Path, *inputs: Path | str | None) -> None:
 
 def saved(document: "Document", out: Path) -> dict[str, Any]:
     """Write the model, and return the start of the command's summary."""
-    from corbandit.files.model_file import save
+    from corbandit.model.files.model_file import save
 
     save(document, out)
     model = document.model

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from corbandit.live.experiment.learning.ordering import Position
 from corbandit.live.snapshot import SnapshotError
-from corbandit.live.store.caches import Caches
+from corbandit.store.caches import Caches
 
 _INDEX = "checkpoints"
 

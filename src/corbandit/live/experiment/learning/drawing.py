@@ -1,7 +1,7 @@
 """Draws from the belief that an experiment's reports and its ending rest on."""
 
-from corbandit.inference.beliefs.table.posterior import draw_posterior
-from corbandit.inference.beliefs.varying import Draws
+from corbandit.beliefs.table.posterior import draw_posterior
+from corbandit.beliefs.varying import Draws
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.learner import Learner
 from corbandit.model.features import Setting

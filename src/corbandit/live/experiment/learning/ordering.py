@@ -15,9 +15,9 @@ import numpy as np
 from corbandit.arrays import Floats
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.learner import Result
-from corbandit.live.store import events
-from corbandit.live.store.events import Event
-from corbandit.live.store.log import by_subject
+from corbandit.store import events
+from corbandit.store.events import Event
+from corbandit.store.log import by_subject
 
 Turn: TypeAlias = tuple[int, int, int]  # a time, then 0 for a window or 1 for an arrival, and a seq
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from corbandit.live.experiment.state.clocks import TOLERANCE
-from corbandit.live.store import events
-from corbandit.live.store.log import Log
 from corbandit.model.times import DAY, to_datetime
+from corbandit.store import events
+from corbandit.store.log import Log
 
 _RECENT_EVENTS = 1_000
 _MANY_REFUSALS, _MANY_REFUSALS_SHARE = 5, 0.05

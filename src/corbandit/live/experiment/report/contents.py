@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from corbandit.inference.beliefs.varying import Effect
+from corbandit.beliefs.varying import Effect
 
 
 @dataclass(frozen=True)

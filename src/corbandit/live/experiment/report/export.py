@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from corbandit.live.store.events import Event, from_json
 from corbandit.model.model import Model
 from corbandit.model.times import to_datetime
+from corbandit.store.events import Event, from_json
 
 COLUMNS = (
     *("seq", "time", "kind", "id", "key", "arm", "probability"),

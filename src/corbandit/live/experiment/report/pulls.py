@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.store import events
-from corbandit.live.store.events import Event, from_json
 from corbandit.model.arms import Arm
 from corbandit.model.times import to_datetime
+from corbandit.store import events
+from corbandit.store.events import Event, from_json
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from corbandit.analysis.estimation.estimate import MAX_OBSERVATIONS, estimate_from_counts
+from corbandit.analysis.estimation.estimates import Estimate
+from corbandit.analysis.estimation.from_belief import estimate_from_belief
+from corbandit.analysis.estimation.intervals import share_intervals
 from corbandit.arrays import Floats
+from corbandit.beliefs.varying import Draws
 from corbandit.errors import unknown
-from corbandit.inference.beliefs.varying import Draws
-from corbandit.inference.estimation.estimate import MAX_OBSERVATIONS, estimate_from_counts
-from corbandit.inference.estimation.estimates import Estimate
-from corbandit.inference.estimation.from_belief import estimate_from_belief
-from corbandit.inference.estimation.intervals import share_intervals
 from corbandit.live.experiment.learning.drawing import doubts_table, posterior_draws
 from corbandit.live.experiment.learning.teaching import Teacher
 from corbandit.live.experiment.report import alerts, earnings

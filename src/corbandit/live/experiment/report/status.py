@@ -16,10 +16,11 @@ from corbandit.live.experiment.report.contents import Uplift, plain
 from corbandit.live.experiment.report.reporting import Reporter
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.store import Listing, events
-from corbandit.live.store.log import Log
 from corbandit.model.times import DAY, to_micros
 from corbandit.numerics.compiling import source_digest
+from corbandit.store import events
+from corbandit.store.log import Log
+from corbandit.store.store import Listing
 
 _GROWTH = 0.1
 _NAME = "findings"

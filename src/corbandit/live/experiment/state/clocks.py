@@ -9,9 +9,9 @@ that is in the past and now. If they don't fit, this clock is the wrong one, and
 from bisect import bisect
 from typing import NamedTuple
 
-from corbandit.live.store.events import Event
-from corbandit.live.store.log import Log
 from corbandit.model.times import DAY
+from corbandit.store.events import Event
+from corbandit.store.log import Log
 
 TOLERANCE = 300 * 10**6  # clocks that differ by less are merely out of step
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from corbandit.errors import StoreError
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.cell_counts import CellCounts
-from corbandit.live.store import events
-from corbandit.live.store.events import Event
-from corbandit.live.store.log import Log
 from corbandit.model.features import Vocabulary
+from corbandit.store import events
+from corbandit.store.events import Event
+from corbandit.store.log import Log
 
 FORMAT = "2"  # change it with the fields or their meaning, and cached summaries are rebuilt
 _ALLOCATIONS_KEPT = 16

@@ -12,12 +12,12 @@ from corbandit.arrays import Flags, Floats
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.log_summary import LogSummary
 from corbandit.live.requests import check_new_terms
-from corbandit.live.store import events
-from corbandit.live.store.events import Event
-from corbandit.live.store.log import Log
 from corbandit.model.features import Context, Lesson, Setting, check_group_count
 from corbandit.model.model import Model
 from corbandit.model.times import to_days
+from corbandit.store import events
+from corbandit.store.events import Event
+from corbandit.store.log import Log
 
 
 @dataclass

@@ -9,17 +9,18 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 from corbandit.errors import CorbanditError, StoreError
+from corbandit.forking import renew_after_fork
 from corbandit.live.experiment.changes import stored_model
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state import clocks
 from corbandit.live.experiment.state.log_summary import FORMAT, LogSummary
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.forking import renew_after_fork
-from corbandit.live.store import Store, events
-from corbandit.live.store.events import Event
-from corbandit.live.store.log import Log
 from corbandit.model.model import Model
 from corbandit.model.times import DAY, Clock, present
+from corbandit.store import events
+from corbandit.store.events import Event
+from corbandit.store.log import Log
+from corbandit.store.store import Store
 
 T = TypeVar("T")
 

@@ -1,0 +1,49 @@
+"""What a belief about demand offers. A forecast is not an order: it knows no prices or shelves."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.belief import Belief
+from corbandit.model.situations import Situations
+
+
+class Forecast(ABC):
+    """The law of each row's demand in its own period, with all doubt and closed days allowed for.
+
+    An argument has an entry for each row, or is rows x anything, and the answer has its shape.
+    """
+
+    mean: Floats
+    closed: Floats  # the chance that the shop is shut
+
+    @abstractmethod
+    def cdf(self, units: Floats) -> Floats:
+        """The chance that demand is at most so much."""
+
+    @abstractmethod
+    def quantile(self, shares: Floats) -> Floats:
+        """The least demand whose `cdf` reaches each share."""
+
+
+class Forecaster(Belief):
+    @abstractmethod
+    def coming_days(self, periods: int) -> Floats:
+        """The first day of each period after the latest one learnt: days, weeks or months."""
+
+    @abstractmethod
+    def forecast(self, situations: Situations) -> Forecast:
+        """For any rows, however far ahead each one's day is."""
+
+    @abstractmethod
+    def paths(self, situations: Situations, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of demand, rows x count. One series' rows move together within a column."""
+
+    @abstractmethod
+    def reasons(self, situations: Situations) -> dict[str, Floats]:
+        """Factors whose product is each row's mean demand.
+
+        They are "usual level", and whichever apply of "weekday", "season", "holiday",
+        "recent days", "open" and the features' names.
+        """

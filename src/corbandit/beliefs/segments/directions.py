@@ -1,0 +1,119 @@
+"""The coordinates in which the filters hold a mix, and what an arm's outcomes say of them.
+
+A mix is `centre + basis @ z`. The basis is scaled so that a Dirichlet around the centre with
+concentration c gives each coordinate the variance 1 / (c + 1), and no correlation. An arm whose
+table may be wrong has further coordinates, on the same scale, for the error in its outcomes' law.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csr_array
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.table.priors import prior_levels
+from corbandit.model.arms import Arm, CountedArm
+from corbandit.model.model import Model
+from corbandit.model.payoff import Payoff
+from corbandit.model.structure import gram
+
+MOST_DIRECTIONS = 20
+_MOST_ERRORS = 128  # coordinates, over all arms
+_PAYOFF_WEIGHT = 4.0  # it puts rewards on a scale of 1 on a par with a coin's outcomes
+_FLAT = 1e-9
+
+
+class Gauge(NamedTuple):
+    """`dials @ (frequencies - law)` is `slopes @ (z, errors)`, plus noise of variance 1 a pull."""
+
+    law: Floats
+    dials: Floats
+    slopes: Floats
+
+
+class Directions:
+    def __init__(self, model: Model, basis: Floats | None = None) -> None:
+        self._model = model
+        self.centre = _centre(model)
+        self.basis = _telling_basis(model, self.centre) if basis is None else basis
+        self.size = self.basis.shape[1]
+        self.is_complete = self.size == len(self.centre) - 1
+        self._errors = self._error_bases()
+        self.error_size = sum(basis.shape[1] for _, basis in self._errors.values())
+        self._error_rewards = np.zeros((len(model.arms), self.error_size))
+        for arm, (places, basis) in self._errors.items():
+            self._error_rewards[arm, places] = model.table[arm].rewards @ basis
+
+    def law(self, arm: int) -> Floats:
+        """The chances of an arm's outcomes under the centre."""
+        return np.asarray(self._model.table[arm].matrix @ self.centre)
+
+    def reward_slopes(self, payoff: Payoff) -> Floats:
+        """Arms x coordinates: how the mean rewards move with z, and with the errors."""
+        return np.hstack([payoff.expected(self.basis.T).T, self._error_rewards])
+
+    def gauge(self, arm: int, chances: Floats) -> Gauge:
+        """How to read an arm's frequencies, whose noise is taken to be that under `chances`."""
+        law = self.law(arm)
+        slopes = np.zeros((len(law), self.size + self.error_size))
+        slopes[:, : self.size] = self._model.table[arm].matrix @ self.basis
+        if arm in self._errors:
+            places, basis = self._errors[arm]
+            slopes[:, self.size :][:, places] = basis
+        weights = _inverse_roots(chances)
+        axes, sizes, _ = np.linalg.svd(weights[:, None] * slopes, full_matrices=False)
+        dials = axes[:, sizes > _FLAT].T * weights
+        return Gauge(law, dials, dials @ slopes)
+
+    def _error_bases(self) -> dict[int, tuple[slice, Floats]]:
+        """Leaving out directions makes every arm's table a little wrong, as counting one does."""
+        model = self._model
+        doubted = [
+            index
+            for index, arm in enumerate(model.table)
+            if (isinstance(arm, CountedArm) or not self.is_complete) and not arm.hides_reward
+        ]
+        promise = model.payoff.expected(self.centre)
+        doubted = sorted(doubted, key=lambda arm: -promise[arm])[:_MOST_ERRORS]
+        bases, used = {}, 0
+        for arm in doubted:
+            basis = _error_basis(model.table[arm], self.law(arm), _MOST_ERRORS // len(doubted))
+            bases[arm] = slice(used, used + basis.shape[1]), basis
+            used += basis.shape[1]
+        return bases
+
+
+def _centre(model: Model) -> Floats:
+    """The mean of the steady belief's broad prior."""
+    prior: Floats = prior_levels(model, np.ones(1, dtype=np.bool_)).state_prior[0]
+    return np.asarray(prior / prior.sum())
+
+
+def _telling_basis(model: Model, centre: Floats) -> Floats:
+    """The directions that change outcomes and rewards the most, in that order."""
+    states, roots = len(centre), np.sqrt(centre)
+    size = min(states - 1, MOST_DIRECTIONS)
+    if size == 0:
+        return np.zeros((1, 0))
+    weights = _inverse_roots(np.asarray(model.matrix @ centre))
+    paid = (model.means - model.lowest_reward) / model.reward_span
+    telling = gram(csr_array(model.matrix * weights[:, None])) + _PAYOFF_WEIGHT * paid.T @ paid
+    # Adding the identity ranks directions that change nothing above the one that leaves the
+    # simplex, which is then projected out.
+    telling = roots[:, None] * telling * roots + np.eye(states)
+    telling -= np.outer(telling @ roots, roots)
+    telling -= np.outer(roots, roots @ telling)
+    vectors = eigh(telling, subset_by_index=(states - size, states - 1))[1]
+    return np.ascontiguousarray(roots[:, None] * vectors[:, ::-1])
+
+
+def _error_basis(arm: Arm, law: Floats, most: int) -> Floats:
+    """Changes to a law that keep its total. The first is the one that changes the mean reward."""
+    roots, size = np.sqrt(law), min(most, len(law) - 1)
+    wanted = np.column_stack([roots, roots * arm.rewards, np.eye(len(law), size)])
+    return np.asarray(roots[:, None] * np.linalg.qr(wanted)[0][:, 1 : size + 1])
+
+
+def _inverse_roots(chances: Floats) -> Floats:
+    return np.asarray(np.divide(1, np.sqrt(chances), out=np.zeros(len(chances)), where=chances > 0))

@@ -1,0 +1,1 @@
+"""Playing policies in a world that answers: simulations, backtests and studies."""

@@ -1,0 +1,161 @@
+"""Items: each group's own terms, arms, dates and stock. Whatever needs one reads it here."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from itertools import pairwise
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from corbandit.arrays import Flags, Floats
+from corbandit.errors import DataError, located, unknown
+from corbandit.model.features import check_group_count, checked_group
+from corbandit.model.limits import MAX_ARMS
+from corbandit.model.line import storable_terms
+from corbandit.model.model import Model
+from corbandit.model.names import as_name
+from corbandit.model.situations import Categories, Situations
+
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_EPOCH = date(1970, 1, 1)
+
+
+class Item(BaseModel):
+    """One group's facts. What is left out is the model's own, or has no limit."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    terms: dict[str, float] = {}
+    prices: Annotated[tuple[_Amount, ...], Field(max_length=MAX_ARMS)] = ()  # its own list of arms
+    lowest: _Amount | None = None
+    highest: _Amount | None = None
+    baseline: str | None = None  # the arm used until now
+    first: date | None = None
+    last: date | None = None
+    like: str | None = None  # the group that it starts out resembling
+    pack: _Positive | None = None  # it is ordered in multiples of this
+    minimum: _Amount | None = None  # on display
+    uses: _Amount | None = None  # of the shared capacity, for each unit
+    on_hand: _Amount | None = None
+    due: tuple[_Amount, ...] = ()  # for the first planned period, the second and so on
+
+
+class Items(Mapping[str, Item]):
+    """Items by group. It never changes."""
+
+    def __init__(self, by_group: Mapping[str, Item] | None = None) -> None:
+        self._by_group = dict(by_group or {})
+
+    @classmethod
+    def checked(cls, rows: Iterable[tuple[str, object, Mapping[str, Any]]], model: Model) -> Self:
+        """From each row's place, group and fields. An error names the place."""
+        by_group: dict[str, Item] = {}
+        places: dict[str, str] = {}
+        for place, given, fields in rows:
+            with located(place):
+                group = checked_group(given)
+                if group is None:
+                    raise DataError("the group is missing; fill it in")
+                if group in places:
+                    raise DataError(f"{group!r} is also in {places[group]}; list each item once")
+                by_group[group], places[group] = _checked_item(fields, model), place
+                check_group_count(len(by_group))
+        return cls(by_group)
+
+    @classmethod
+    def from_stored(cls, content: Mapping[str, Any]) -> Self:
+        return cls({group: Item.model_validate(fields) for group, fields in content.items()})
+
+    def stored(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {group: _storable(item) for group, item in self.items()}
+
+    def __getitem__(self, group: str) -> Item:
+        return self._by_group[group]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_group)
+
+    def __len__(self) -> int:
+        return len(self._by_group)
+
+    def column(self, name: str, groups: Categories, default: float = np.nan) -> Floats:
+        """Each row's term or other number, by its group. A date counts days since 1970."""
+        values = [_number(self._by_group.get(group), name, default) for group in groups.names]
+        return np.asarray(groups.mapped(values, default), dtype=np.float64)
+
+    def are_listed(self, situations: Situations) -> Flags:
+        """Whether each row's day is within its item's dates. An undated row is."""
+        days, groups = np.floor(situations.days), situations.groups
+        return ~((days < self.column("first", groups)) | (days > self.column("last", groups)))
+
+    def strangers(self, groups: Iterable[str | None]) -> list[str]:
+        """The groups that have no item although others do, and so may be misspelt."""
+        named = dict.fromkeys(groups) if self else ()
+        return [group for group in named if group is not None and group not in self._by_group]
+
+
+NO_ITEMS = Items()
+
+
+def _storable(item: Item) -> dict[str, Any]:
+    fields = item.model_dump(mode="json", exclude={"terms"}, exclude_defaults=True)
+    return fields | ({"terms": storable_terms(item.terms)} if item.terms else {})
+
+
+def _number(item: Item | None, name: str, default: float) -> float:
+    value = None if item is None else item.terms.get(name, getattr(item, name, None))
+    if isinstance(value, date):
+        return (value - _EPOCH).days
+    return default if value is None else float(value)
+
+
+def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:
+    line, given = model.line, {name: value for name, value in fields.items() if value is not None}
+    own = [name for name in Item.model_fields if name != "terms"]
+    term_names = line.term_names if line else ()
+    for name in given.keys() - {*own, *term_names}:
+        raise DataError(unknown("column", str(name), [*term_names, *own]))
+    terms = {name: given.pop(name) for name in term_names if name in given}
+    if line:
+        checked = line.with_terms(terms).all_terms
+        terms = {name: checked[name] for name in terms}
+    elif listing := given.keys() & {"prices", "lowest", "highest"}:
+        raise DataError(f"{min(listing)} needs a model that a builder made; leave it out")
+    if "baseline" in given:
+        given["baseline"] = model.arm_name(model.arm_value(given["baseline"]))
+    if "like" in given:
+        given["like"] = checked_group(given["like"])
+    try:
+        item = Item(terms=terms, **given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Input ").partition(", unable")[0]
+        raise DataError(f"{fault['loc'][0]} {reason}, not {fault['input']!r:.40}") from None
+    item = item.model_copy(update={"prices": tuple(sorted(item.prices))})
+    _check_together(item, model)
+    return item
+
+
+def _check_together(item: Item, model: Model) -> None:
+    for price, following in pairwise(item.prices):
+        if price == following:
+            raise DataError(f"prices has {as_name(price)} twice; list each one once")
+    if item.first and item.last and item.first > item.last:
+        raise DataError(f"first ({item.first}) is after last ({item.last}); correct one of them")
+    low, high = item.lowest or 0.0, np.inf if item.highest is None else item.highest
+    if low > high:
+        raise DataError(f"lowest ({low:g}) is above highest ({high:g}); correct one of them")
+    menu = np.array(item.prices) if item.prices else model.menu
+    allowed = None if menu is None else menu[(menu >= low) & (menu <= high)]
+    if allowed is not None and not len(allowed):
+        raise DataError("nothing on its list lies between lowest and highest; widen them")
+    if item.baseline is not None:
+        baseline = model.arm_value(item.baseline)
+        if not (low <= baseline <= high if allowed is None else baseline in allowed):
+            raise DataError(
+                f"the baseline, {item.baseline}, isn't on its list or within its limits; add it to "
+                "the prices, or correct it"
+            )

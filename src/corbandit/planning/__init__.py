@@ -1,0 +1,1 @@
+"""From a history and items to a plan."""

@@ -1,0 +1,77 @@
+"""`auto`'s learner: a belief that meets each result at its own date, and a rule that reads it."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from corbandit.beliefs.belief import Belief, Setup
+from corbandit.model.pulls import Pulls
+from corbandit.model.requests import Requests
+from corbandit.policies.allocations import Allocations
+from corbandit.policies.learner import BatchLearner
+
+Rule: TypeAlias = Callable[[Any, Requests, int, np.random.Generator], Allocations]
+
+_MOST_BATCHES = 64  # that one day's results are kept in, since each has an overhead
+
+
+class BeliefLearner(BatchLearner):
+    """It learns only when asked. A late result makes it go back, to a copy if it has one.
+
+    The copy trails the latest day by as much as results have been late, so where none are it
+    costs nothing.
+    """
+
+    def __init__(self, setup: Setup, start: Callable[[Setup], Belief], rule: Rule) -> None:
+        super().__init__(setup)
+        self._start, self._rule = start, rule
+        self._learnt: dict[float, list[Pulls]] = {}  # by day
+        self._waiting: list[Pulls] = []
+        self._belief, self._latest = start(setup), -math.inf
+        self._trailing: Belief | None = None
+        self._trailing_until = -math.inf  # it knows the days before this one
+
+    def teach(self, pulls: Pulls) -> None:
+        if len(pulls):
+            self._waiting.append(pulls)
+
+    def allocate(self, requests: Requests, draws: int, rng: np.random.Generator) -> Allocations:
+        return self._rule(self.belief, requests, draws, rng)
+
+    @property
+    def belief(self) -> Belief:
+        if self._waiting:
+            self._catch_up()
+        return self._belief
+
+    def _catch_up(self) -> None:
+        news, self._waiting = list(Pulls.joined(self._waiting).by_day()), []
+        for day, pulls in news:
+            batches = self._learnt.setdefault(day, [])
+            batches.append(pulls)
+            if len(batches) > _MOST_BATCHES:
+                batches[:] = [Pulls.joined(batches)]
+        earliest = news[0][0]
+        if earliest < self._latest:
+            self._go_back(earliest)
+        else:
+            for _, pulls in news:
+                self._belief.learn(pulls)
+        self._latest = max(self._latest, news[-1][0])
+
+    def _go_back(self, day: float) -> None:
+        if self._trailing is None or day < self._trailing_until:
+            self._trailing, self._trailing_until = self._start(self.setup), -math.inf
+        until = day - (self._latest - day) if day > -math.inf else day
+        if until > self._trailing_until:
+            self._replay(self._trailing, self._trailing_until, until)
+            self._trailing_until = until
+        self._belief = copy.deepcopy(self._trailing, {id(self.setup.model): self.setup.model})
+        self._replay(self._belief, self._trailing_until, math.inf)
+
+    def _replay(self, belief: Belief, first: float, until: float) -> None:
+        for day in sorted(day for day in self._learnt if first <= day < until):
+            belief.learn(Pulls.joined(self._learnt[day]))

@@ -1,0 +1,94 @@
+"""From allocations and rules to decisions. It is pure, so a backtest rehearses what will run."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from corbandit.arrays import Flags, Floats, Ints
+from corbandit.model.requests import Menu, Requests
+from corbandit.policies.allocations import Allocations
+
+
+@dataclass(frozen=True)
+class Rules:
+    floor: float = 0.0  # each offered arm's least probability
+    holdout: float = 0.0  # the share of decisions that stay on the baseline
+    max_step: int | None = None  # how many places an arm may move along its item's own list
+
+
+class Decisions(NamedTuple):
+    arms: Floats
+    probabilities: Floats  # of each arm that was chosen, given its allocation
+    had_lot: Flags  # whether the decision could have been held out
+    held_out: Flags
+
+
+def decide(
+    allocations: Allocations, requests: Requests, rules: Rules, last_arms: Floats, luck: Floats
+) -> Decisions:
+    """A decision for each request.
+
+    `last_arms` has the latest arm of each row's group that wasn't held out, or NaN. A group's rows
+    in one batch step on from each other. `luck` is rows x 2, uniform on [0, 1): it picks the arm,
+    and is the holdout's lot.
+    """
+    arms, shares = _with_floor(allocations, requests, rules.floor) if rules.floor else allocations
+    had_lot = _offers_baseline(requests) if rules.holdout else np.zeros(len(requests), np.bool_)
+    held_out = had_lot & (luck[:, 1] < rules.holdout)
+    picks = (shares.cumsum(axis=1) <= luck[:, :1] * shares.sum(axis=1, keepdims=True)).sum(axis=1)
+    picks = np.minimum(picks, arms.shape[1] - 1)
+    if rules.max_step:
+        arms = _stepped(arms, picks, held_out, requests, last_arms, rules.max_step)
+    chosen = np.where(held_out, requests.baselines, arms[np.arange(len(arms)), picks])
+    own = np.minimum((shares * (arms == chosen[:, None])).sum(axis=1), 1.0)
+    share = rules.holdout * had_lot
+    probabilities = (1 - share) * own + share * (chosen == requests.baselines)
+    return Decisions(chosen, probabilities, had_lot, held_out)
+
+
+def _with_floor(allocations: Allocations, requests: Requests, floor: float) -> Allocations:
+    width = max(len(menu.offered) for menu in requests.menus if menu.offered is not None)
+    arms, shares = np.zeros((2, len(requests), width))
+    for menu, rows in requests.by_menu():
+        assert menu.offered is not None, "a floor needs a list of arms"
+        arms[rows] = np.resize(menu.offered, width)
+        shares[rows, : len(menu.offered)] = min(floor, 1 / len(menu.offered))
+    rest = np.maximum(1 - shares.sum(axis=1, keepdims=True), 0) * allocations.shares
+    return Allocations(np.hstack([allocations.arms, arms]), np.hstack([rest, shares]))
+
+
+def _offers_baseline(requests: Requests) -> Flags:
+    offers = np.zeros(len(requests), np.bool_)
+    for menu, rows in requests.by_menu():
+        baselines = requests.baselines[rows]
+        if menu.offered is None:
+            offers[rows] = (baselines >= menu.lowest) & (baselines <= menu.highest)
+        else:
+            offers[rows] = np.isin(baselines, menu.offered)
+    return offers
+
+
+def _stepped(
+    arms: Floats, picks: Ints, held_out: Flags, requests: Requests, last_arms: Floats, most: int
+) -> Floats:
+    """The allocations' arms, with each that is too far replaced by the nearest that isn't."""
+    arms, latest = arms.copy(), dict[int, float]()
+    starts = np.where(np.isnan(last_arms), requests.baselines, last_arms).tolist()
+    for row, group in enumerate(requests.situations.groups.codes.tolist()):
+        start = latest.get(group, starts[row])
+        if start == start:
+            arms[row] = _within_reach(arms[row], requests.menus[requests.menu_of[row]], start, most)
+        if not held_out[row]:
+            latest[group] = arms[row, picks[row]]
+    return arms
+
+
+def _within_reach(arms: Floats, menu: Menu, start: float, most: int) -> Floats:
+    """Steps count along the arms on offer, so one that is never offered can't block the way."""
+    if menu.offered is None:
+        return np.clip(np.clip(arms, start - most, start + most), menu.lowest, menu.highest)
+    offered = menu.offered
+    first = max(int(np.searchsorted(offered, start, side="left")) - most, 0)
+    last = min(int(np.searchsorted(offered, start, side="right")) + most, len(offered)) - 1
+    return np.clip(arms, offered[first], offered[last])
