@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import corbandit as cb
-from corbandit.live.experiment.watching import statuses
+from corbandit.report.experiment.watching import statuses
 
 START = datetime(2025, 1, 6, tzinfo=UTC)
 PRICES = cb.problems.pricing([4, 6, 8, 10], cost=1)

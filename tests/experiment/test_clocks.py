@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.live.experiment.watching import statuses
+from corbandit.report.experiment.watching import statuses
 
 YEAR = timedelta(days=365)
 OPTIONS = {"window": "1h", "silence": "not sold", "half_life": "3d"}

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.live.experiment.watching import statuses
+from corbandit.report.experiment.watching import statuses
 
 WOULD_PAY = [3, 5, 7, 10, 10, 10]  # 9.9 earns 4.45, 6 earns 3.33, and 4 earns 2.5
 
@@ -202,7 +202,7 @@ def test_the_list_has_the_reports_figures_without_making_it_again(create, clock,
     sell(shop, clock, 1, 400)
     report = shop.report()
     shop.record(shop.choose_many(5)[0].id, outcome="sold")
-    monkeypatch.setattr("corbandit.live.experiment.report.status.refresh", None)
+    monkeypatch.setattr("corbandit.report.experiment.status.refresh", None)
     [status] = statuses(shop.store, clock)
     assert (status.decisions, status.results, status.alerts) == (405, 401, ())
     assert (status.recommended, status.uplift) == (report.recommended, report.uplift)

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from corbandit.beliefs.varying import Effect
-from corbandit.live.experiment.report import (
+from corbandit.report.experiment import (
     ArmReport,
     ClockRepair,
     CurvePoint,
@@ -18,8 +18,8 @@ from corbandit.live.experiment.report import (
     StateReport,
     Uplift,
 )
-from corbandit.live.experiment.report.alerts import Alert
-from corbandit.live.experiment.report.status import Status
+from corbandit.report.experiment.alerts import Alert
+from corbandit.report.experiment.status import Status
 from corbandit.report.experiment_page import render_html
 from corbandit.report.front_page import render_front_page
 from corbandit.report.wording import formats, influences

@@ -1,1 +1,1 @@
-"""Figures and the HTML report."""
+"""What a report holds, and its wording, pages and plots."""

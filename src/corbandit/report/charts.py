@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from corbandit.live.experiment.report import Report
+from corbandit.report.experiment import Report
 from corbandit.report.nouns import nouns_for
 from corbandit.report.wording.formats import period_start
 from corbandit.report.wording.gains import earning_period

@@ -1,7 +1,7 @@
 """An experiment's report as one HTML page, with no scripts and nothing to fetch."""
 
-from corbandit.live.experiment.report import Report
 from corbandit.report import charts
+from corbandit.report.experiment import Report
 from corbandit.report.nouns import nouns_for
 from corbandit.report.pages import render_page
 from corbandit.report.wording import formats, verdicts

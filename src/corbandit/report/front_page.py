@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from corbandit.live.experiment.report.status import Status
+from corbandit.report.experiment.status import Status
 from corbandit.report.pages import render_page
 
 

@@ -6,8 +6,8 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector, CollectorRegistry
 
-from corbandit.live.experiment.report import alerts
-from corbandit.live.experiment.report.status import Status
+from corbandit.report.experiment import alerts
+from corbandit.report.experiment.status import Status
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

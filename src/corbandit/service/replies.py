@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, RootModel
 
-from corbandit.live.experiment.report import Report
-from corbandit.live.experiment.report.status import Status
+from corbandit.report.experiment import Report
+from corbandit.report.experiment.status import Status
 
 
 class Created(BaseModel):

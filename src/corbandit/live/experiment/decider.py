@@ -10,7 +10,6 @@ from corbandit.live.experiment import allocating, choosing
 from corbandit.live.experiment.allocating import Prepared
 from corbandit.live.experiment.choosing import Decision, Wanted, Wish
 from corbandit.live.experiment.learning.teaching import Teacher
-from corbandit.live.experiment.report import status
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.log_summary import Scope
 from corbandit.live.experiment.state.session import Session
@@ -45,6 +44,8 @@ class Decider:
 
     def digest(self) -> None:
         """Learn from a large batch now, so that no customer and no list has to wait for that."""
+        from corbandit.report.experiment import status
+
         if self._settings.policy is None:
             return
         with suppress(StoreError):  # the batch is stored, whatever happens here

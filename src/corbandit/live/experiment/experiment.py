@@ -17,13 +17,11 @@ from corbandit.errors import (
     located,
     unknown,
 )
-from corbandit.live.experiment import batches, changes, recording
+from corbandit.live.experiment import batches, changes, export, recording
 from corbandit.live.experiment.choosing import Decision, Wish
 from corbandit.live.experiment.decider import Decider
+from corbandit.live.experiment.pulls import pull_frame
 from corbandit.live.experiment.recording import Receipt
-from corbandit.live.experiment.report import Report, export
-from corbandit.live.experiment.report.pulls import pull_frame
-from corbandit.live.experiment.report.reporting import Reporter
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.live.requests import require_model
@@ -41,6 +39,8 @@ from corbandit.store.store import Store, StoreLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corbandit.report.experiment import Report
 
 _Count = Annotated[int, Field(ge=0, le=batches.MAX_BATCH)]
 _LARGE_BATCH = 50
@@ -302,11 +302,13 @@ class Experiment:
 
     def report(
         self, *, context: Mapping[str, object] | None = None, group: object = None
-    ) -> Report:
+    ) -> "Report":
         """What was earned, the recommended arm, the estimates and the traffic.
 
         The recommendation and the estimates are for this context and group, or for a typical pull.
         """
+        from corbandit.report.experiment.reporting import Reporter
+
         values, named = self._settings.features.context(context), checked_group(group)
         with self._log.reading() as session:
             if named is not None and not session.log.has_group(named):

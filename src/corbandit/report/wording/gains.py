@@ -3,8 +3,8 @@
 from datetime import timedelta
 from itertools import pairwise
 
-from corbandit.live.experiment.report import Report, Uplift
-from corbandit.live.experiment.report.status import Status
+from corbandit.report.experiment import Report, Uplift
+from corbandit.report.experiment.status import Status
 from corbandit.report.nouns import nouns_for
 from corbandit.report.wording.formats import counted, money, span
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corbandit.beliefs.varying import Effect
 from corbandit.errors import listing
-from corbandit.live.experiment.report import CurvePoint, Report
+from corbandit.report.experiment import CurvePoint, Report
 
 _WHAT_CHANGES: dict[str | None, str] = {
     "pricing": "customers would pay",

@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from corbandit.errors import listing
-from corbandit.live.experiment.report import ArmReport, GroupReport, Report
 from corbandit.model.names import as_name
+from corbandit.report.experiment import ArmReport, GroupReport, Report
 from corbandit.report.nouns import Nouns, nouns_for
 from corbandit.report.wording.formats import (
     amounts,

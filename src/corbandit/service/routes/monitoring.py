@@ -8,8 +8,8 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 
 from corbandit.errors import OptionError
 from corbandit.live.experiment.experiment import Experiment
-from corbandit.live.experiment.report import Report
-from corbandit.live.experiment.watching import statuses
+from corbandit.report.experiment import Report
+from corbandit.report.experiment.watching import statuses
 from corbandit.service import metrics, replies
 from corbandit.service.routes import EXPERIMENT, catalogue
 

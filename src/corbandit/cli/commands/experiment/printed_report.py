@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from corbandit.cli.terminal import print_table, say
 from corbandit.errors import listing
-from corbandit.live.experiment.report import Report
 from corbandit.model.names import as_name
+from corbandit.report.experiment import Report
 from corbandit.report.nouns import nouns_for
 from corbandit.report.wording import formats, gains, influences, verdicts
 

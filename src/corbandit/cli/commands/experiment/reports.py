@@ -14,7 +14,7 @@ from corbandit.cli.terminal import print_json, print_table, say
 
 if TYPE_CHECKING:
     from corbandit.live.experiment.experiment import Experiment
-    from corbandit.live.experiment.report.status import Status
+    from corbandit.report.experiment.status import Status
 
 
 def report(
@@ -72,7 +72,7 @@ def export(
 
 def list_experiments(store: StoreArgument, as_json: JsonOption = False) -> None:
     """List a store's experiments, with their traffic, recommendations, gains and warnings."""
-    from corbandit.live.experiment.watching import statuses
+    from corbandit.report.experiment.watching import statuses
     from corbandit.store.store import Store
 
     with Store(store) as database:
@@ -86,7 +86,7 @@ def list_experiments(store: StoreArgument, as_json: JsonOption = False) -> None:
 
 
 def _event_rows(experiment: "Experiment") -> tuple[Sequence[str], Iterable[Sequence[Any]]]:
-    from corbandit.live.experiment.report.export import COLUMNS
+    from corbandit.live.experiment.export import COLUMNS
 
     return COLUMNS, (list(event.values()) for event in experiment.events())
 

@@ -1,10 +1,10 @@
 """Every experiment in a store, at a glance."""
 
 from corbandit.errors import DamagedError, NotFoundError
-from corbandit.live.experiment.report import status
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.model.times import Clock, present
+from corbandit.report.experiment import status
 from corbandit.store.store import Store
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from corbandit.analysis.uplift import Gain, Trial, randomised_gain
 from corbandit.arrays import Floats
 from corbandit.beliefs.varying import Draws
-from corbandit.live.experiment.report.census import periods_over
-from corbandit.live.experiment.report.contents import Earning, Uplift
-from corbandit.live.experiment.report.pulls import StandingPull
+from corbandit.live.experiment.pulls import StandingPull
 from corbandit.live.experiment.state.session import Session
 from corbandit.model.features import Setting
 from corbandit.model.times import to_datetime
+from corbandit.report.experiment.census import periods_over
+from corbandit.report.experiment.contents import Earning, Uplift
 from corbandit.store.events import from_json
 
 _MOST_SETTINGS = 300  # that the model is asked about; past it, a sample of them stands for all

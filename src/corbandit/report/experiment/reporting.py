@@ -16,9 +16,14 @@ from corbandit.beliefs.varying import Draws
 from corbandit.errors import unknown
 from corbandit.live.experiment.learning.drawing import doubts_table, posterior_draws
 from corbandit.live.experiment.learning.teaching import Teacher
-from corbandit.live.experiment.report import alerts, earnings
-from corbandit.live.experiment.report.census import Census
-from corbandit.live.experiment.report.contents import (
+from corbandit.live.experiment.pulls import standing_pulls
+from corbandit.live.experiment.state.session import Session
+from corbandit.model.features import Context, Setting
+from corbandit.model.flat import TOLERANCE
+from corbandit.model.times import MICROSECOND, to_datetime
+from corbandit.report.experiment import alerts, earnings
+from corbandit.report.experiment.census import Census
+from corbandit.report.experiment.contents import (
     ArmReport,
     ClockRepair,
     CurvePoint,
@@ -27,11 +32,6 @@ from corbandit.live.experiment.report.contents import (
     Report,
     StateReport,
 )
-from corbandit.live.experiment.report.pulls import standing_pulls
-from corbandit.live.experiment.state.session import Session
-from corbandit.model.features import Context, Setting
-from corbandit.model.flat import TOLERANCE
-from corbandit.model.times import MICROSECOND, to_datetime
 
 _LEVEL = 0.95  # of `estimate`'s intervals
 

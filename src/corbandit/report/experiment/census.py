@@ -6,10 +6,10 @@ from datetime import timedelta
 
 import numpy as np
 
-from corbandit.live.experiment.report.contents import Period
-from corbandit.live.experiment.report.pulls import StandingPull
+from corbandit.live.experiment.pulls import StandingPull
 from corbandit.live.experiment.state.session import Session
 from corbandit.model.times import DAY, MICROSECOND, to_datetime
+from corbandit.report.experiment.contents import Period
 
 _MOST_PERIODS = 60
 _PERIODS = [

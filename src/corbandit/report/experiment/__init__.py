@@ -1,6 +1,6 @@
-"""What an experiment has found and earned, and its data as rows."""
+"""What an experiment has found and earned."""
 
-from corbandit.live.experiment.report.contents import (
+from corbandit.report.experiment.contents import (
     ArmReport,
     ClockRepair,
     CurvePoint,

@@ -10,14 +10,14 @@ from datetime import datetime
 from typing import Any
 
 from corbandit.errors import StoreError
-from corbandit.live.experiment.report import alerts
-from corbandit.live.experiment.report.alerts import Alert
-from corbandit.live.experiment.report.contents import Uplift, plain
-from corbandit.live.experiment.report.reporting import Reporter
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.model.times import DAY, to_micros
 from corbandit.numerics.compiling import source_digest
+from corbandit.report.experiment import alerts
+from corbandit.report.experiment.alerts import Alert
+from corbandit.report.experiment.contents import Uplift, plain
+from corbandit.report.experiment.reporting import Reporter
 from corbandit.store import events
 from corbandit.store.log import Log
 from corbandit.store.store import Listing
