@@ -34,9 +34,9 @@ def test_a_name_that_is_taken_is_refused(create, reopen):
 
 def test_a_newer_schema_is_refused(create, reopen, sql):
     create()
-    sql("UPDATE corbandit_schema SET version = 3")
+    sql("UPDATE corbandit_schema SET version = 4")
     for attempt in (reopen, lambda: create(name="autumn")):
-        with pytest.raises(StoreError, match=r"schema version 3.*upgrade corbandit"):
+        with pytest.raises(StoreError, match=r"schema version 4.*upgrade corbandit"):
             attempt()
     assert sql("SELECT name FROM corbandit_experiments") == [("spring",)]
 

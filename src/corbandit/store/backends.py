@@ -1,6 +1,7 @@
 """What a store needs of a database. `sqlite.py` and `postgresql.py` provide it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Connection, Engine, QueuePool
@@ -32,8 +33,8 @@ class Backend(ABC):
     def check_in_place(self, connection: Connection) -> None:  # noqa: B027
         """Raise a `StoreError` if the address no longer leads to what the connection has open."""
 
-    def scrub(self, connection: Connection) -> None:  # noqa: B027
-        """Erase the remains of changed and deleted rows, where the files are ours to rewrite."""
+    def scrub(self, connection: Connection, erased: Collection[str] | None) -> None:  # noqa: B027
+        """Remove old copies of these texts, or of any, where the files are ours to rewrite."""
 
     def forked_in_transaction(self) -> None:  # noqa: B027
         """Hear, in a child process, that the fork could not wait for a transaction to end."""

@@ -49,6 +49,9 @@ class Event(NamedTuple):
     replaced_counts: str | None = None
     holdout: bool | None = None  # None where no lot was drawn
     allocation: int | None = None  # the `seq` of the one that a decision was sampled from
+    customer: str | None = None
+    zone: int | None = None  # how many minutes the pull's local clock is ahead of UTC
+    sold_out: bool | None = None  # the demand was at least the outcome
 
     @property
     def content(self) -> Any:

@@ -37,6 +37,12 @@ class FileWatch:
         elif _setting(connection, "journal_mode") == "wal" and (found := _identity(self._wal)):
             notes["wal"] = found
 
+    def log_size(self) -> int:
+        try:
+            return os.stat(self._wal).st_size  # noqa: PTH116
+        except OSError:
+            return 0
+
     def check_contents(self, connection: sqlite3.Connection) -> None:
         """Notice a backup that was copied into the open file. Call it outside a transaction.
 

@@ -8,9 +8,10 @@ from sqlalchemy import BigInteger, Connection, Select, bindparam, func, literal,
 
 from corbandit.errors import DamagedError
 from corbandit.store.caches import Caches
-from corbandit.store.events import CORRECTION, DECISION, GROUP, REFUSAL, REWARD, VOID, Event
+from corbandit.store.events import CORRECTION, DECISION, GROUP, REWARD, VOID, Event
+from corbandit.store.forgetting import MASK, Forgotten
 from corbandit.store.schema import OBSERVED, events
-from corbandit.store.statements import Rendered
+from corbandit.store.statements import MOST_VALUES, Rendered
 
 _PAGE = 5_000
 _TIMES = range(-62_135_596_800 * 10**6, 253_402_300_800 * 10**6)  # the years 1 to 9999
@@ -74,12 +75,16 @@ class KindTally(NamedTuple):
 
 
 class Log:
-    """Appended events are inserted together, as late as possible; every query sees them."""
+    """Appended events are inserted together, as late as possible; every query sees them.
+
+    A forgotten customer's events are masked on their way in, and have no key on their way out.
+    """
 
     database_time: int | None = None  # when the transaction began, if the database has a clock
 
-    def __init__(self, connection: Connection, experiment: int) -> None:
+    def __init__(self, connection: Connection, experiment: int, salt: int) -> None:
         self._connection = connection
+        self.forgotten = Forgotten(connection, experiment, salt)
         self._ours = {"experiment": experiment}
         self._unsent: list[Event] = []
         self.caches = Caches(connection, experiment)
@@ -118,13 +123,16 @@ class Log:
     def matching(self, column: str, values: Collection[int | str]) -> list[Event]:
         """The events with one of these subjects, or one of these keys."""
         one, many = _MATCHING[column]
-        wanted = list(values)
-        found = []
+        masked: dict[Any, Any] = {}
+        if column == "key" and values and self.forgotten.has_any:
+            masked = {self.forgotten.mask(str(key)): key for key in values}
+        wanted, rows = [*values, *masked], []
         if len(wanted) == 1:
-            found = self._events(one, value=wanted[0])
+            rows = self._rows(one, value=wanted[0])
         else:
-            for start in range(0, len(wanted), _PAGE):
-                found += self._events(many, values=wanted[start : start + _PAGE])
+            for start in range(0, len(wanted), MOST_VALUES):
+                rows += self._rows(many, values=wanted[start : start + MOST_VALUES])
+        found = [e._replace(key=masked[e.key]) if e.key in masked else _shown(e) for e in rows]
         return found + [event for event in self._unsent if getattr(event, column) in values]
 
     def histories(self, first: int, last: int, head: int) -> Iterator[list[Event]]:
@@ -170,19 +178,6 @@ class Log:
         rows = _TALLY.run(self._connection, {**self._ours, "seq": after, "time": since})
         return defaultdict(KindTally, {kind: KindTally(*figures) for kind, *figures in rows})
 
-    def erase(self, pulls: Collection[Event], refusal: str) -> None:
-        """Take the key and context out of some pulls, and the reason out of every refusal."""
-        self._send()
-        ours = events.update().where(events.c.experiment == self._ours["experiment"])
-        for change in (
-            ours.where(events.c.subject.in_([p.subject for p in pulls])).values(
-                key=None, context=None
-            ),
-            ours.where(events.c.seq.in_([p.allocation for p in pulls])).values(context=None),
-            ours.where(events.c.kind == REFUSAL).values(detail=refusal),
-        ):
-            self._connection.execute(change)
-
     def spread_times(self, first: int, start: int, step: int, now: int) -> None:
         """Give the events from `first` on evenly spaced times, and their pulls the same."""
         self._send()
@@ -197,6 +192,9 @@ class Log:
         self._connection.execute(ahead.values(pulled=spread(events.c.subject)))
 
     def _events(self, query: Rendered | Select[Any], **values: object) -> list[Event]:
+        return list(map(_shown, self._rows(query, **values)))
+
+    def _rows(self, query: Rendered | Select[Any], **values: object) -> list[Event]:
         values |= self._ours
         if isinstance(query, Rendered):
             rows = query.run(self._connection, values)
@@ -206,7 +204,7 @@ class Log:
 
     def _send(self) -> None:
         if self._unsent:
-            rows = [event._asdict() | self._ours for event in self._unsent]
+            rows = [event._asdict() | self._ours for event in self.forgotten.masking(self._unsent)]
             _INSERT.run(self._connection, *rows)
             self._unsent.clear()
 
@@ -216,6 +214,10 @@ def by_subject(in_order: Iterable[Event]) -> dict[int | None, list[Event]]:
     for event in in_order:
         histories.setdefault(event.subject, []).append(event)
     return histories
+
+
+def _shown(event: Event) -> Event:
+    return event._replace(key=None) if event.key and event.key.startswith(MASK) else event
 
 
 def _checked(event: Event) -> Event:

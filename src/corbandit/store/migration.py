@@ -31,17 +31,29 @@ def migrate(connection: Connection, version: int | None) -> None:
 
 
 def _upgrade_from_1(connection: Connection) -> None:
-    events = schema.events
     added = "group context terms dated counts replaced_counts holdout allocation"
-    for name in added.split():
-        column = CreateColumn(events.c[name]).compile(connection)
-        connection.exec_driver_sql(f"ALTER TABLE {events.name} ADD COLUMN {column}")
-    [groups] = (index for index in events.indexes if index.name == "corbandit_groups")
-    groups.create(connection)
+    _widen_events(connection, added.split(), ["corbandit_groups"])
     schema.caches.drop(connection)
     schema.caches.create(connection)
     if connection.dialect.name == "sqlite":
         _stop_reusing_numbers(connection)
+
+
+def _upgrade_from_2(connection: Connection) -> None:
+    indexes = ["corbandit_customers", "corbandit_decisions"]
+    _widen_events(connection, ["customer", "zone", "sold_out"], indexes)
+    schema.forgotten.create(connection)
+    connection.execute(schema.caches.delete())
+
+
+def _widen_events(connection: Connection, columns: list[str], indexes: list[str]) -> None:
+    events = schema.events
+    for name in columns:
+        column = CreateColumn(events.c[name]).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {events.name} ADD COLUMN {column}")
+    by_name = {str(index.name): index for index in events.indexes}
+    for name in indexes:
+        by_name[name].create(connection)
 
 
 def _stop_reusing_numbers(connection: Connection) -> None:
@@ -53,4 +65,4 @@ def _stop_reusing_numbers(connection: Connection) -> None:
         connection.execute(schema.experiments.insert(), dict(row))
 
 
-UPGRADES: dict[int, Callable[[Connection], None]] = {1: _upgrade_from_1}
+UPGRADES: dict[int, Callable[[Connection], None]] = {1: _upgrade_from_1, 2: _upgrade_from_2}

@@ -14,7 +14,7 @@ from sqlalchemy import (
     text,
 )
 
-VERSION = 2
+VERSION = 3
 
 metadata = MetaData()
 
@@ -31,6 +31,7 @@ experiments = Table(
 )
 
 OBSERVED = text("kind = 'observation'")
+DECIDED = text("kind = 'decision'")
 GROUPED = text('"group" IS NOT NULL')
 
 
@@ -63,10 +64,22 @@ events = Table(
     Column("replaced_counts", Text),
     Column("holdout", Boolean),
     Column("allocation", BigInteger),
+    Column("customer", Text),
+    Column("zone", Integer),
+    Column("sold_out", Boolean),
     _partial_index("corbandit_subjects", ["experiment", "subject"], text("subject IS NOT NULL")),
     _partial_index("corbandit_keys", ["experiment", "key", "kind"], text("key IS NOT NULL"), True),
     _partial_index("corbandit_observations", ["experiment", "seq"], OBSERVED),
     _partial_index("corbandit_groups", ["experiment", "group", "kind", "seq"], GROUPED),
+    _partial_index("corbandit_customers", ["experiment", "customer"], text("customer IS NOT NULL")),
+    _partial_index("corbandit_decisions", ["experiment", "time"], DECIDED),
+)
+
+forgotten = Table(
+    "corbandit_forgotten",
+    metadata,
+    Column("experiment", Integer, primary_key=True),
+    Column("mask", Text, primary_key=True),
 )
 
 caches = Table(

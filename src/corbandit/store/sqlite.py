@@ -3,6 +3,8 @@
 import os
 import sqlite3
 import time
+from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,8 +14,12 @@ from corbandit.errors import NotFoundError, OptionError, StoreError
 from corbandit.model.files.sqlite_uri import sqlite_uri
 from corbandit.store.backends import FORMS, POOL, Backend
 from corbandit.store.file_watch import FileIdentity, FileWatch
+from corbandit.store.remains import holds_remains
 
-_CHECKPOINT_MS = 50  # how long one try at emptying the write-ahead log may hold up writers
+_FULL_LOG = 2**22  # bytes of write-ahead log, past which it is copied into the file
+_FRESH_LOG = 2**14  # it is no longer than this just after it has begun again
+_MOST_BYTES_SEARCHED = 2**30
+_RETRY_SECONDS = 0.05
 
 # SQLite counts a file's locks for the whole process, so no new connection can mend these.
 _forked_while_locked: set[FileIdentity | None] = set()
@@ -44,6 +50,9 @@ class SQLite(Backend):
         if "wal" not in connection.info:  # a new file has no such log, and nor has a backup
             self.check_in_place(connection)
             _use_write_ahead_log(_driver(connection))
+        if self._watch.log_size() > _FULL_LOG:
+            self.check_in_place(connection)
+            self._checkpoint(_driver(connection))
         return self._begin(connection, "BEGIN IMMEDIATE", query)
 
     def lock_schema(self, connection: Connection) -> None:
@@ -53,22 +62,18 @@ class SQLite(Backend):
         self._watch.check_log(_driver(connection), connection.info)
         self._check_file()
 
-    def scrub(self, connection: Connection) -> None:
+    def scrub(self, connection: Connection, erased: Collection[str] | None) -> None:
         driver = _driver(connection)
-        # `secure_delete` would miss what was freed without it, and copies left by moving a row.
-        driver.execute("VACUUM")
+        if erased is None or _may_hold(driver, erased):
+            driver.execute("VACUUM")
         deadline = time.monotonic() + self._timeout
-        driver.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MS}")
-        try:
-            while not _emptied_log(driver):
-                if time.monotonic() > deadline:
-                    raise StoreError(
-                        f"{self.label}: the change is stored, but a reader is keeping the old "
-                        "text in the file; repeat the request when it has finished"
-                    )
-                time.sleep(_CHECKPOINT_MS / 1000)
-        finally:
-            driver.execute(f"PRAGMA busy_timeout = {self._timeout * 1000:.0f}")
+        while not self._emptied_log(driver):
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"{self.label}: the change is stored, but a reader is keeping the old text in "
+                    "the file; repeat the request when it has finished"
+                )
+            time.sleep(_RETRY_SECONDS)
 
     def forked_in_transaction(self) -> None:
         _forked_while_locked.add(self._watch.identity)
@@ -89,7 +94,37 @@ class SQLite(Backend):
         )
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")  # macOS's fsync stops at the drive's cache
+        connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")  # `_checkpoint` says why
+        connection.execute(f"PRAGMA journal_size_limit = {_FULL_LOG}")
         return connection
+
+    def _checkpoint(self, driver: sqlite3.Connection) -> None:
+        """Copy the write-ahead log into the file, while no connection can write.
+
+        Up to SQLite 3.51.2, a write that restarts the log as a checkpoint begins can corrupt the
+        file (https://www.sqlite.org/wal.html#walresetbug). SQLite's own checkpoints go ahead
+        without the write lock, so one connection holds that lock here while another does the work.
+        """
+        driver.execute("BEGIN IMMEDIATE")
+        try:
+            with closing(self._connect()) as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        finally:
+            driver.execute("ROLLBACK")
+
+    def _emptied_log(self, driver: sqlite3.Connection) -> bool:
+        """The first write after a whole checkpoint restarts the log, and cuts it to the limit."""
+        self._checkpoint(driver)
+        driver.execute("PRAGMA journal_size_limit = 0")
+        try:
+            driver.execute("BEGIN IMMEDIATE")
+            [[unchanged]] = driver.execute("PRAGMA user_version")
+            driver.execute(f"PRAGMA user_version = {unchanged:d}")
+            driver.execute("COMMIT")
+        finally:
+            driver.execute(f"PRAGMA journal_size_limit = {_FULL_LOG}")
+        return self._watch.log_size() <= _FRESH_LOG
 
     def _begin(self, connection: Connection, begin: str, query: str) -> Any:
         driver = _driver(connection)
@@ -114,9 +149,10 @@ def _driver(connection: Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.dbapi_connection)
 
 
-def _emptied_log(driver: sqlite3.Connection) -> bool:
-    [[was_busy, _, _]] = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return not was_busy
+def _may_hold(driver: sqlite3.Connection, texts: Collection[str]) -> bool:
+    [[pages]], [[size]] = driver.execute("PRAGMA page_count"), driver.execute("PRAGMA page_size")
+    can_look = hasattr(driver, "serialize") and pages * size <= _MOST_BYTES_SEARCHED
+    return not can_look or holds_remains(driver.serialize(), texts)
 
 
 def _use_write_ahead_log(driver: sqlite3.Connection) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 from sqlalchemy import ClauseElement, Connection, SelectBase
 from sqlalchemy.exc import DBAPIError
 
+MOST_VALUES = 900  # in one statement's list; SQLite before 3.32 takes 999 in all
+
 
 class Rendered:
     """It goes straight to the driver, since SQLAlchemy's part would take longer than SQLite's.

@@ -2,7 +2,7 @@
 
 import json
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +20,7 @@ from corbandit.store import schema
 from corbandit.store.addresses import backend_for
 from corbandit.store.events import Event
 from corbandit.store.failures import explaining
+from corbandit.store.forgetting import Forgotten
 from corbandit.store.forks import gate
 from corbandit.store.log import Log
 from corbandit.store.migration import UPGRADES, migrate, stored_version
@@ -61,6 +62,8 @@ class Store:
             version = self._version(connection)
         if version is None and not create:
             raise NotFoundError(f"{self}: holds no experiments; check it, or create one")
+        if version in UPGRADES:
+            self.scrub()  # earlier releases left deleted text in the file's free space
         if version != schema.VERSION:
             self._migrate()
 
@@ -141,7 +144,8 @@ class Store:
                     f"{self}: an experiment named {name!r} exists; open it, or choose another name"
                 )
             row = table.insert().values(name=name, created=first.time, settings=settings)
-            log = Log(connection, connection.execute(row.returning(table.c.id)).scalar_one())
+            [[number]] = connection.execute(row).inserted_primary_key_rows
+            log = Log(connection, number, salt=first.time)
             log.append(first)
             log.commit()
 
@@ -158,19 +162,27 @@ class Store:
     def remove(self, experiment: int) -> None:
         """Delete an experiment and free its name. Its number is never used again."""
         with self._opened(experiment, locked=True) as (connection, _):
-            for table in (schema.events, schema.caches):
+            for table in (schema.events, schema.caches, schema.forgotten):
                 connection.execute(table.delete().where(table.c.experiment == experiment))
             table = schema.experiments
             connection.execute(table.delete().where(table.c.id == experiment))
             connection.commit()
+        self.scrub()
 
-    def scrub(self) -> None:
-        """Rewrite a SQLite store, so that its files keep nothing that was changed or deleted.
+    @contextmanager
+    def forgotten(self, experiment: int, locked: bool) -> Iterator[Forgotten]:
+        """An experiment's forgotten customers. A locked block is committed if it finishes."""
+        with self._opened(experiment, locked) as (connection, log):
+            yield log.forgotten
+            connection.commit()
+
+    def scrub(self, erased: Collection[str] | None = None) -> None:
+        """Leave in a SQLite store's files no old copy of these texts or, with none, of anything.
 
         Call it outside any transaction. A PostgreSQL server looks after its own files.
         """
         with self._transaction(self._backend.check_in_place) as (connection, _):
-            self._backend.scrub(connection)
+            self._backend.scrub(connection, erased)
 
     @contextmanager
     def reading(self, experiment: int) -> Iterator[Log]:
@@ -190,13 +202,13 @@ class Store:
         backend = self._backend
         begin = backend.begin_writing if locked else backend.begin_reading
         lock = backend.row_lock if locked else ""
-        ours = f"SELECT id FROM {schema.experiments.name} WHERE id = {experiment:d} {lock}"
+        ours = f"SELECT created FROM {schema.experiments.name} WHERE id = {experiment:d} {lock}"
         # The outer query reads the clock once the inner one has got the lock.
-        query = f"SELECT {backend.clock} FROM ({ours}) AS ours"
+        query = f"SELECT {backend.clock}, created FROM ({ours}) AS ours"
         with self._transaction(partial(begin, query=query)) as (connection, row):
             if row is None:
                 raise DeletedError(f"{self}: the experiment has been deleted; open another")
-            log = Log(connection, experiment)
+            log = Log(connection, experiment, salt=row[1])
             log.database_time = row[0]
             yield connection, log
 

@@ -1,10 +1,9 @@
 """Changing the rules: arms, terms and the ending. The history stays true under each."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from corbandit.errors import ConflictError, ModelError, NotFoundError, OptionError
+from corbandit.errors import ConflictError, ModelError, OptionError
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.requests import refuse_if_allocation_is_fixed
 from corbandit.model.files import model_file
@@ -15,7 +14,6 @@ from corbandit.store import events
 from corbandit.store.log import Log
 
 _FIXED_ARMS = "create another experiment with the arms you want"
-_ERASED = json.dumps({"reason": "(erased when a customer was forgotten)"})
 
 
 class Addition(NamedTuple):
@@ -122,16 +120,6 @@ def reopen(session: Session) -> bool:
     if was_concluded:
         session.append(events.REOPENING)
     return was_concluded
-
-
-def forget(session: Session, key: str) -> int:
-    """Erase a key and its pulls' contexts. Any refusal may quote them, so all reasons go too."""
-    pulls = session.log.matching("key", {key})
-    if not pulls:
-        raise NotFoundError("no pull has that key; check it, or it may be forgotten already")
-    session.log.erase(pulls, _ERASED)
-    session.append(events.FORGETTING, {"pulls": len(pulls)})
-    return len(pulls)
 
 
 def _known(model: Model, name: str) -> int | None:

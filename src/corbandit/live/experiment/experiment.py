@@ -20,6 +20,7 @@ from corbandit.errors import (
 from corbandit.live.experiment import batches, changes, export, recording
 from corbandit.live.experiment.choosing import Decision, Wish
 from corbandit.live.experiment.decider import Decider
+from corbandit.live.experiment.erasure import forget
 from corbandit.live.experiment.pulls import pull_frame
 from corbandit.live.experiment.recording import Receipt
 from corbandit.live.experiment.settings import Settings
@@ -286,13 +287,13 @@ class Experiment:
         """Explore again after `conclude`. False if the experiment was open."""
         return self._log.write(changes.reopen)
 
-    def forget(self, key: object) -> int:
-        """Erase a customer's key and context, and keep the results. Returns how many there are."""
-        text = checked_key(key) or checked_text("key", key)
-        try:
-            return self._log.write(lambda session: changes.forget(session, text))
-        finally:  # even for an unknown key, in case an earlier call erased it and then failed here
-            self.store.scrub()
+    def forget(self, customers: object) -> int:
+        """Erase a customer, or a list of them, for good. Returns how many pulls were theirs.
+
+        Their names, keys and contexts go, also from whatever is sent later, and their results stay.
+        A key such as "customer-17/3" is that of "customer-17".
+        """
+        return forget(self.store, self._number, self._log, customers)
 
     def delete(self, name: str) -> None:
         """Remove the experiment and its whole log, for good. Give its name again, to be sure."""
