@@ -1,5 +1,6 @@
 """Items: each group's own terms, arms, dates and stock. Whatever needs one reads it here."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from itertools import pairwise
@@ -21,6 +22,8 @@ _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _EPOCH = date(1970, 1, 1)
 
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
 
 class Item(BaseModel):
     """One group's facts. What is left out is the model's own, or has no limit."""
@@ -38,7 +41,9 @@ class Item(BaseModel):
     pack: _Positive | None = None  # it is ordered in multiples of this
     minimum: _Amount | None = None  # on display
     uses: _Amount | None = None  # of the shared capacity, for each unit
+    delivery_days: tuple[str, ...] = ()  # the weekdays on which an order can arrive
     on_hand: _Amount | None = None
+    age: Annotated[int, Field(ge=1, le=10_000)] | None = None  # periods since what is on hand came
     due: tuple[_Amount, ...] = ()  # for the first planned period, the second and so on
 
 
@@ -126,6 +131,8 @@ def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:
         raise DataError(f"{min(listing)} needs a model that a builder made; leave it out")
     if "baseline" in given:
         given["baseline"] = model.arm_name(model.arm_value(given["baseline"]))
+    if "delivery_days" in given:
+        given["delivery_days"] = _weekdays(given["delivery_days"])
     if "like" in given:
         given["like"] = checked_group(given["like"])
     try:
@@ -137,6 +144,17 @@ def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:
     item = item.model_copy(update={"prices": tuple(sorted(item.prices))})
     _check_together(item, model)
     return item
+
+
+def _weekdays(given: Any) -> tuple[str, ...]:
+    """From a list of names, or from text such as "Mon, Thursday"."""
+    names = re.findall(
+        r"\w+", " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    )
+    for name in names:
+        if name[:3].title() not in WEEKDAYS:
+            raise DataError(f"delivery_days: {unknown('weekday', name, WEEKDAYS)}")
+    return tuple(day for day in WEEKDAYS if day in {name[:3].title() for name in names})
 
 
 def _check_together(item: Item, model: Model) -> None:

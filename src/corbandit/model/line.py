@@ -233,8 +233,9 @@ class StockLine(Line):
         "holding": NonNegative,
         "lead_time": _Wait,
         "shelf_life": _Life,
+        "service_level": Annotated[float, Field(ge=0, lt=1)],
     }
-    _usual_terms: ClassVar = {"holding": 0.0, "lead_time": 0, "shelf_life": 1}
+    _usual_terms: ClassVar = {"holding": 0.0, "lead_time": 0, "shelf_life": 1, "service_level": 0.0}
     _may_be_open = True
 
     def __init__(
@@ -246,6 +247,11 @@ class StockLine(Line):
         **keeping: object,
     ) -> None:
         super().__init__(quantities, price=price, cost=cost, salvage=salvage, **keeping)
+
+    def checked_option(self, value: object) -> float:
+        """With no list of quantities, goods may be sold by weight."""
+        [option] = _distinct(self.option, [value], _Whole if self.options else NonNegative)
+        return float(option)
 
     @property
     def keeps(self) -> bool:

@@ -1,7 +1,7 @@
 """All that some choices are told, as columns. A single request is a batch of one."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from corbandit.arrays import Floats, Ints
 from corbandit.errors import OptionError
 from corbandit.model.items import NO_ITEMS, Items
 from corbandit.model.model import Model
+from corbandit.model.position import Position
 from corbandit.model.situations import Selection, Situations
 
 
@@ -29,6 +30,11 @@ class Requests:
     menus: Sequence[Menu]
     menu_of: Ints  # each row's position in `menus`
     baselines: Floats  # the arm that each row's group used until now, or NaN
+    items: Items = field(default_factory=Items)
+    position: Position | None = None  # as the earliest row of each row's group begins; or `items`'
+    capacity: float | None = None  # what the rows of one day may use between them
+    fixed: Floats | None = None  # arms that stand whatever the policy thinks, and NaN elsewhere
+    coming: Situations | None = None  # later days whose features are known already
 
     @classmethod
     def of(
@@ -75,7 +81,7 @@ class Requests:
         usual_arms = [model.arm_value(it.baseline) if it and it.baseline else np.nan for it in own]
         stored = np.array(usual_arms)[group_of]
         baselines = np.where(np.isnan(stored), baselines, stored)
-        return cls(situations, resolved, menus, kind_of[group_of], baselines)
+        return cls(situations, resolved, menus, kind_of[group_of], baselines, items)
 
     def __len__(self) -> int:
         return len(self.menu_of)
@@ -87,6 +93,8 @@ class Requests:
             terms={name: column[rows] for name, column in self.terms.items()},
             menu_of=self.menu_of[rows],
             baselines=self.baselines[rows],
+            position=None if self.position is None else self.position[rows],
+            fixed=None if self.fixed is None else self.fixed[rows],
         )
 
     def by_menu(self) -> Iterator[tuple[Menu, Ints]]:
@@ -98,6 +106,17 @@ class Requests:
         used, starts = np.unique(self.menu_of[order], return_index=True)
         for position, rows in zip(used.tolist(), np.split(order, starts[1:]), strict=False):
             yield self.menus[position], rows
+
+    def item_column(self, name: str, default: float) -> Floats:
+        """Each row's value of an item's field."""
+        if not self.items:
+            return np.full(len(self), default)
+        return self.items.column(name, self.situations.groups, default)
+
+    def item_name(self, row: int) -> str:
+        """For a message."""
+        [group] = self.situations.groups[row : row + 1].tolist()
+        return "the item" if group is None else repr(group)
 
     def terms_of(self, row: int) -> dict[str, float]:
         return {name: float(column[row]) for name, column in self.terms.items()}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from corbandit.errors import ModelError, located
 from corbandit.model.line import BidLine, Line, PriceLine, StockLine, line_of
 from corbandit.model.model import Model
+from corbandit.options import OpenUnit, checked
 
 
 def pricing(prices: Iterable[float], cost: float = 0) -> Model:
@@ -32,6 +33,7 @@ def stocking(
     holding: float = 0,
     lead_time: int = 0,
     shelf_life: float = 1,
+    service_level: float | None = None,
 ) -> Model:
     """How many units to stock. The outcome is the number sold.
 
@@ -40,8 +42,15 @@ def stocking(
 
     A unit can be sold for `shelf_life` periods, which may be `math.inf`, and costs `holding` each
     time that it is carried into the next. An order takes `lead_time` periods to arrive.
+
+    With a `service_level`, such as 0.95, an order is the least that has that chance of meeting all
+    demand until the next delivery. The price and the cost may then be left out.
     """
     keeping = {"holding": holding, "lead_time": lead_time, "shelf_life": shelf_life}
+    if service_level is not None:
+        keeping["service_level"] = level = checked("service_level", service_level, OpenUnit)
+        if price is None and cost is None:
+            price, cost = 1, round(1 - level, 12)  # what makes that level the best for one period
     return Model.on_line(StockLine(quantities, price, cost, salvage, **keeping))
 
 

@@ -1,0 +1,80 @@
+"""What can be ordered: whole packs, within an item's limits, for its delivery days."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from corbandit.arrays import Floats, Ints
+from corbandit.errors import DataError
+from corbandit.model.items import WEEKDAYS
+from corbandit.model.requests import Requests
+
+_TOP_STEP = 2.0**52
+_NOISE = 1e-9
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ladder:
+    """Each row's possible quantities, as steps from `first` to `last`."""
+
+    packs: Floats
+    first: Ints
+    last: Ints
+    lists: list[tuple[Floats, Ints]]  # the quantities of each list, and the rows that must take one
+
+    @classmethod
+    def of(cls, requests: Requests) -> Self:
+        own_packs = requests.item_column("pack", np.nan)
+        packs, lists = np.nan_to_num(own_packs, nan=1.0), []
+        first, last = np.zeros((2, len(requests)))
+        for menu, rows in requests.by_menu():
+            if menu.offered is None:
+                first[rows] = np.ceil(menu.lowest / packs[rows] - _NOISE)
+                last[rows] = np.floor(np.minimum(menu.highest / packs[rows] + _NOISE, _TOP_STEP))
+                continue
+            for pack in np.unique(packs[rows]):
+                alike, counts = rows[packs[rows] == pack], menu.offered / pack
+                is_whole = (np.abs(counts - counts.round()) < _NOISE) | (pack == 1)
+                lists.append((menu.offered[is_whole], alike))
+                last[alike] = is_whole.sum() - 1
+        for row in np.flatnonzero(first > last)[:1].tolist():
+            raise DataError(
+                f"no quantity that {requests.item_name(row)} may take is a whole number of packs "
+                f"of {packs[row]:g}; change its pack, or widen its limits"
+            )
+        return cls(packs, first.astype(np.int64), last.astype(np.int64), lists)
+
+    def at(self, steps: Ints) -> Floats:
+        quantities = (np.minimum(steps, self.last) * self.packs).round(9)
+        for listed, rows in self.lists:
+            quantities[rows] = listed[np.minimum(steps[rows], len(listed) - 1)]
+        return quantities
+
+    def reaching(self, quantities: Floats) -> Ints:
+        """The first step that has at least so much, or else the last."""
+        steps = np.ceil(np.clip(quantities / self.packs - _NOISE, 0, _TOP_STEP)).astype(np.int64)
+        for listed, rows in self.lists:
+            steps[rows] = np.searchsorted(listed, quantities[rows] - _NOISE)
+        return np.clip(steps, self.first, self.last)
+
+    def nearest(self, quantities: Floats) -> Floats:
+        steps = self.reaching(quantities)
+        above, below = self.at(steps), self.at(np.maximum(steps - 1, self.first))
+        return np.where(above - quantities <= quantities - below, above, below)
+
+
+def periods_covered(requests: Requests, is_daily: bool) -> Ints:
+    """How long each row's order must last until the next delivery, or 0 if none could come."""
+    covers = np.ones(len(requests), np.int64)
+    groups, items = requests.situations.groups, requests.items
+    if not is_daily or not any(item.delivery_days for item in items.values()):
+        return covers
+    listed = [items[name].delivery_days if name in items else () for name in groups.names]
+    delivers = np.array([[not days or day in days for day in WEEKDAYS] for days in [*listed, ()]])
+    arrivals = np.floor(requests.situations.days) + requests.terms["lead_time"]
+    rows = np.flatnonzero(~np.isnan(arrivals))
+    weekdays = (arrivals[rows, None].astype(np.int64) + 3 + np.arange(8)) % 7  # 1970 began on a Thu
+    week = delivers[groups.codes[rows, None], weekdays]
+    covers[rows] = week[:, 0] * (week[:, 1:].argmax(axis=1) + 1)
+    return covers
