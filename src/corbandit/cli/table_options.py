@@ -1,5 +1,8 @@
 """The options of every command that reads a table. Each means the same wherever it appears."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 from typer import Option
@@ -16,7 +19,8 @@ Features = Annotated[
     ),
 ]
 Group = Annotated[
-    str | None, Option(metavar="COLUMN", help="The column of products, shops or regions.")
+    list[str] | None,
+    Option(metavar="COLUMN", help="The column of products, shops or regions; repeatable."),
 ]
 Time = Annotated[
     str | None,
@@ -27,6 +31,13 @@ Absent = Annotated[
     Option(
         metavar="zero|closed|mixed",
         help="What a day with no lines means; mixed is zero only if another group has lines.",
+    ),
+]
+Void = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN[=A,B]",
+        help="The column that marks voided lines, and its marks; '' for none.  [default: detected]",
     ),
 ]
 Columns = Annotated[
@@ -44,17 +55,54 @@ Encoding = Annotated[
 Sheet = Annotated[str | None, Option(help="A workbook's sheet.  [default: detected]")]
 
 
-def reading(column: list[str] | None = None, **flags: str | None) -> dict[str, Any]:
-    """A reader's keywords, from --column and the command's other flags.
+_READING = {
+    "column": Columns,
+    "absent": Absent,
+    "void": Void,
+    "date_format": DateFormat,
+    "decimal": Decimal,
+    "delimiter": Delimiter,
+    "encoding": Encoding,
+    "sheet": Sheet,
+}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading a table, which it gets as the dict `reading`."""
+
+    @wraps(command)
+    def gathering(**given: Any) -> None:
+        flags = {name: given.pop(name) for name in _READING}
+        command(**given, reading=reading(**flags))
+
+    own = inspect.signature(command)
+    kept = [parameter for name, parameter in own.parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    vars(gathering)["__signature__"] = own.replace(parameters=[*kept, *added])
+    gathering.__annotations__ = {of.name: of.annotation for of in [*kept, *added]}
+    return gathering
+
+
+def reading(column: list[str] | None = None, **flags: Any) -> dict[str, Any]:
+    """A reader's keywords, from --column and other flags."""
+    renamed = parse_pairs("--column", column, "FIELD=COLUMN, such as outcome=Sales")
+    if renamed:
+        from corbandit.tables.field_names import check_fields
+
+        with located("--column"):
+            check_fields(renamed)
+    return named(renamed, **flags)
+
+
+def named(keywords: dict[str, Any], **flags: Any) -> dict[str, Any]:
+    """A reader's keywords, with a command's own flags for columns added.
 
     A flag that wasn't given stays in as None, which tells the reader that it can advise it.
     """
-    from corbandit.tables.field_names import check_fields
-
-    renamed = parse_pairs("--column", column, "FIELD=COLUMN, such as outcome=Sales")
-    with located("--column"):
-        check_fields(renamed)
-    for field in renamed:
-        if flags.get(field) is not None:
+    for field, header in flags.items():
+        if header is not None and keywords.get(field) is not None:
             raise OptionError(f"give --{field} or --column {field}=, not both")
-    return flags | renamed
+    return keywords | {of: x for of, x in flags.items() if x is not None or of not in keywords}

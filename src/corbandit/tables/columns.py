@@ -60,6 +60,24 @@ class Column:
         self._place, self._decimal = place, decimal
         self._notes = [] if notes is None else notes
 
+    def __getitem__(self, rows: Any) -> "Column":
+        at = np.arange(len(self.cells))[rows]
+        return Column(
+            self.name, self.cells[at], lambda row: self.place(at[row]), self._decimal, self._notes
+        )
+
+    def place(self, row: int) -> str:
+        return self._place(row)
+
+    @property
+    def has_integers(self) -> bool:
+        return bool(self._distinct.dtype.kind in "iu")
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        mark = self._decimal
+        return mark.given == "," if mark.given else mark.shown() == {","}
+
     def texts(self) -> pd.Categorical:
         """Each cell without stray blanks, or missing if it is empty or N/A. 9,90 becomes 9.9."""
         return self._by_row(self._texts)
@@ -152,7 +170,8 @@ class Column:
         try:
             codes, distinct = pd.factorize(self.cells)
         except TypeError:
-            raise DataError(f"column {self.name!r} must hold one value in each cell") from None
+            listed = ["; ".join(map(as_name, x)) if np.ndim(x) else x for x in self.cells]
+            codes, distinct = pd.factorize(np.array(listed, object))
         return codes, np.asarray(distinct)
 
     @property
@@ -204,7 +223,11 @@ class Column:
                 numbers[index] = cell
             elif text not in _MISSING:
                 numbers[index] = self._number(text, index, reason)
-        if worded and not np.isin(numbers[~np.isnan(numbers)], list(words.values())).all():
+        if (
+            worded
+            and np.isfinite(list(words.values())).all()
+            and not np.isin(numbers[~np.isnan(numbers)], list(words.values())).all()
+        ):
             self.refuse(self._codes == next(iter(worded)), _NO_NUMBER)
         numbers[list(worded)] = list(worded.values())
         return numbers

@@ -1,5 +1,6 @@
 """Which column holds what. A field has the same name in every command and in Python."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from corbandit.model.model import Model
 from corbandit.phrasing import argument, either
 from corbandit.tables.columns import Column
 from corbandit.tables.grids import Dialect
+from corbandit.tables.headers import loose
 from corbandit.tables.table import Table
 
 # The headers that give a field without being named. Beside a date, a time is only the hour.
@@ -20,7 +22,11 @@ _HEADERS = {
     "visitors": ("visitors",),
     "state": ("state",),
     "id": ("id", "decision id", "decision"),
+    "sold_out": ("sold out", "soldout"),
+    "in_stock": (),
     "key": ("key",),
+    "customer": ("customer",),
+    "split": (),
     "group": ("group",),
     "time": ("date", "time"),
 }
@@ -29,15 +35,34 @@ WORDS = {
     "pricing": {"state": "willingness", "arm": "offered", "outcome": "sold"},
     "bidding": {"state": "rival", "arm": "offered", "outcome": "won"},
     "stocking": {"state": "demand", "arm": "stocked", "outcome": "sales"},
+    "shelf_pricing": {"arm": "price", "outcome": "units"},
 }
-_TERMS = ("cost", "value", "price", "salvage")
-SETTINGS = ("absent", "date_format", "values", *Dialect._fields)
+NO_AND_YES = {"pricing": ("not sold", "sold"), "bidding": ("lost", "won")}
+ABSENCES = ("zero", "closed", "mixed")  # what a day with no lines may mean
+SETTINGS = ("absent", "void", "date_format", "values", *Dialect._fields)
+TERMS = ("cost", "value", "price", "salvage", "holding", "lead_time", "shelf_life")
+
+_NAMED_BY = r"( ?(name|id|no|nbr|number|code))?"
+SHOP = re.compile(rf"(shop|store|branch|outlet|location|site|filiale|magasin|tienda){_NAMED_BY}")
+PRODUCT = re.compile(rf"(item|product|sku|article|artikel|produit|producto){_NAMED_BY}")
+_QUANTITIES = ("quantity", "qty", "units", "quantity sold", "qty sold", "units sold", "sold")
+_CALLERS_OPTIONS = ("method", "seed", "draws", "doubt", "features", "policies", "items")
+
+
+def headers_of(option: str, given: Any) -> tuple[str, ...]:
+    """The columns' names in an option that takes one or several."""
+    headers = () if given is None else given if isinstance(given, list | tuple) else (given,)
+    if not all(isinstance(header, str) for header in headers):
+        raise OptionError(f"{argument(option)} takes a column's name, not {given!r:.60}")
+    if len(set(headers)) < len(headers):
+        raise OptionError(f"{argument(option)} names a column twice; give each one once")
+    return tuple(filter(None, headers))
 
 
 def check_fields(names: Iterable[str]) -> None:
     """Refuse a name that is no model's field."""
     words = (word for problem in WORDS.values() for word in problem.values())
-    known = dict.fromkeys([*_HEADERS, *words, *_TERMS])
+    known = dict.fromkeys([*_HEADERS, *words, *TERMS])
     for name in names:
         if name not in known:
             raise OptionError(unknown("field", name, known))
@@ -61,15 +86,22 @@ class Fields:
         model: Model,
         features: Features | Mapping[str, str] | None,
         options: Mapping[str, Any],
-        others: Collection[str] = (),
+        others: Collection[str] = _CALLERS_OPTIONS,
         is_history: bool = False,
     ) -> None:
         self.model, self.line = model, model.line
         self.features = features if isinstance(features, Features) else Features(features)
         self.words = WORDS[self.line.kind] if self.line else {}
-        self.terms = tuple(self.line.terms) if self.line else ()
+        self.terms = self.line.term_names if self.line else ()
+        self.is_stock = self.line is not None and self.line.kind == "stocking"
+        self.is_offer = self.line is not None and self.line.kind in NO_AND_YES
+        self.counts_units = self.line is not None and not self.is_offer
+        self.needs_whole_units = self.is_stock and model.menu is not None
         self.absent, self.date_format = options.get("absent"), options.get("date_format")
-        self.values = options.get("values")
+        self.values, self.void = options.get("values"), options.get("void")
+        self.groups = headers_of("group", options.get("group"))
+        if self.absent is not None and self.absent not in ABSENCES:
+            raise OptionError(f"{argument('absent')}: {unknown('meaning', self.absent, ABSENCES)}")
         self.dialect = Dialect(*map(options.get, Dialect._fields))
         self._offered, self._is_history = set(options), is_history
         self.named: dict[str, str] = {}
@@ -80,6 +112,8 @@ class Fields:
                 continue
             if option not in meanings:
                 raise OptionError(unknown("option", option, [*others, *meanings, *SETTINGS]))
+            if option == "group":
+                header = self.groups[0] if self.groups else ""
             if not isinstance(header, str):
                 raise OptionError(f"{argument(option)} takes a column's name, not {header!r:.60}")
             if self.named.setdefault(meanings[option], header) != header:
@@ -89,7 +123,7 @@ class Fields:
     def expected(self) -> list[str]:
         """Names that the header may have."""
         usual = (header for field in _HEADERS for header in self._headers(field))
-        return [*filter(None, self.named.values()), *self.features.kinds, *usual]
+        return [*filter(None, self.named.values()), *self.groups, *self.features.kinds, *usual]
 
     def word(self, field: str) -> str:
         """The problem's own word for a field."""
@@ -101,6 +135,40 @@ class Fields:
             return table.column(self.named[field]) if self.named[field] else None
         found = table.find(*self._headers(field)) if unasked else None
         return None if found is None or self._is_taken(table, found, field) else found
+
+    def group_columns(self, table: Table, find: Collection[str]) -> list[Column]:
+        """Those that were named, or else what `find` allows: "group", or a shop and a "product"."""
+        if "group" in self.named:
+            return [table.column(header) for header in self.groups]
+        if column := self.column(table, "group", "group" in find or "product" in find):
+            return [column]
+        columns = []
+        for kind in (SHOP, PRODUCT) if "product" in find else ():
+            fitting = [of for of in self.other_columns(table) if kind.fullmatch(loose(of.name))]
+            columns += fitting[:1]
+        for column in columns:
+            column.note(f"tells the groups apart; {self.naming('group')} picks others")
+        return columns
+
+    def quantity_column(self, table: Table, sales: Column | None) -> Column | None:
+        """The units sold. Beside a column of quantities, one called "sales" holds the takings."""
+        column = None if "outcome" in self.named else table.find(*_QUANTITIES)
+        if column is None or self._is_taken(table, column, "outcome"):
+            return sales
+        if sales and (self.column(table, "arm") or loose(sales.name) != "sales"):
+            return sales
+        if sales:
+            raise DataError(
+                f"{table.source}: either {sales.name!r} or {column.name!r} could hold the units "
+                f"sold; say which with {self.naming('outcome')}"
+            )
+        column.note(f"was taken as the units sold; {self.naming('outcome')} picks another")
+        return column
+
+    def other_columns(self, table: Table) -> list[Column]:
+        """Those that weren't named for any purpose."""
+        taken = self._taken(table, "")
+        return [table.column_at(at) for at, name in enumerate(table.columns) if name not in taken]
 
     def required(self, table: Table, field: str) -> Column:
         if (found := self.column(table, field)) is None:
@@ -129,11 +197,12 @@ class Fields:
         return (own, *usual) if self._is_history and field in self.words else (*usual, own)
 
     def _is_taken(self, table: Table, column: Column, field: str) -> bool:
-        """Whether it was named for another purpose. A key may well be the date."""
+        return column.name in self._taken(table, field)
+
+    def _taken(self, table: Table, field: str) -> set[str]:
+        """The columns that were named for another purpose. A key may well be the date."""
         named = (header for other, header in self.named.items() if header and other != "key")
         features = () if field in ("time", *self.terms) else self.features.kinds
         headers = (feature_header(table, name) for name in features)
-        return any(
-            found is not None and found.name == column.name
-            for found in (*map(table.column, named), *map(table.find, headers))
-        )
+        found = (*map(table.column, (*named, *self.groups)), *map(table.find, headers))
+        return {column.name for column in found if column}

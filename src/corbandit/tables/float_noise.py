@@ -16,3 +16,11 @@ def is_noise(values: Floats, meant: Floats) -> Flags:
     with np.errstate(over="ignore"):
         is_single = values == meant.astype(np.float32)
     return np.asarray(is_single | (np.abs(values - meant) <= np.minimum(1e-6 * meant, 1e-4)))
+
+
+def whole_units(numbers: Floats) -> Floats:
+    """The numbers, with float noise around a whole one removed."""
+    whole = numbers.round()
+    if np.array_equal(whole, numbers, equal_nan=True):
+        return numbers
+    return np.where(is_noise(numbers, whole), whole, numbers)

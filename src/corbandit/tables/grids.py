@@ -9,6 +9,7 @@ from corbandit.arrays import Ints
 from corbandit.errors import FileError
 
 MAX_TABLE_BYTES = 256 * 2**20  # for a workbook, once unpacked
+MAX_ROWS = 50_000_000
 MAX_COLUMNS = 5_000
 TOP_ROWS = 60  # the rows that show a file's dialect, header and decimal mark
 

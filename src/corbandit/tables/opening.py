@@ -1,5 +1,6 @@
 """From a path to its cells, in pieces if the file is long."""
 
+import gzip
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -41,6 +42,8 @@ def read_grids(
         raise FileError("no such file") from None
     except OSError as error:
         raise FileError(f"can't be read ({error.strerror})") from None
+    if content.startswith(b"\x1f\x8b"):
+        content = gzip.decompress(content)
     check_bytes(len(content))
     if content.startswith(b"PK\x03\x04"):
         yield workbook_grid(content, dialect.sheet, is_expected)

@@ -9,6 +9,7 @@
 Errors raised here name the file themselves.
 """
 
+import copy
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -125,6 +126,27 @@ class Table:
             header if pd.isna(text) else text for text, header in zip(texts, headers, strict=True)
         ]
 
+    def __getitem__(self, rows: Any) -> "Table":
+        some = copy.copy(self)
+        some.lines, some._cells = self.lines[rows], lambda at: self._cells(at)[rows]
+        return some
+
+    def constant(self, name: str, value: object) -> Column:
+        return Column(name, np.full(len(self), value), self.place, self._decimal, self.notes)
+
+    def stacked(self, positions: list[int], header_name: str, cell_name: str) -> "Table":
+        """Some columns as two: one with their headers, and one with their cells."""
+        kept = [at for at in range(len(self.columns)) if at not in positions]
+        rows = np.tile(np.arange(len(self)), len(positions))
+        columns = [self._cells(at)[rows] for at in kept]
+        columns.append(np.array([self.columns[at] for at in positions], object).repeat(len(self)))
+        columns.append(np.concatenate([np.asarray(self._cells(at), object) for at in positions]))
+        tall = copy.copy(self)
+        tall.columns = (*(self.columns[at] for at in kept), header_name, cell_name)
+        tall.captions = ("",) * len(columns)
+        tall.lines, tall._cells = self.lines[rows], columns.__getitem__
+        return tall
+
     def column_at(self, position: int) -> Column:
         return Column(
             self.columns[position], self._cells(position), self.place, self._decimal, self.notes
@@ -142,6 +164,29 @@ def read_table(
     """
     (table,) = read_pieces(source, expect, Dialect(**dialect), whole=True, is_survey=is_survey)
     return table
+
+
+def read_tables(
+    source: Any, expect: Iterable[str], is_survey: bool, pair: list[str], dialect: Dialect
+) -> Iterator[Table]:
+    """Like `read_table`, but it also takes a list of tables, or of pairs under these headers."""
+
+    def is_table(of: Any) -> bool:
+        return isinstance(of, str | PathLike | dict) or hasattr(of, "columns")
+
+    sources = [source] if is_table(source) or not isinstance(source, Iterable) else list(source)
+    if sources and (not isinstance(source, Iterable) or all(map(is_table, sources))):
+        for one in sources:
+            if isinstance(one, str | PathLike) and str(one).endswith(".parquet"):
+                one = pd.read_parquet(one)
+            yield read_table(one, expect, is_survey, **dialect._asdict())
+        return
+    for row, cells in enumerate(sources):
+        if not isinstance(cells, tuple | list | np.ndarray) or len(cells) != 2:
+            raise DataError(f"the log: row {row + 1}: {cells!r} isn't a pair of arm and reward")
+    table = read_table(pd.DataFrame(sources, columns=pair, dtype=object), decimal=dialect.decimal)
+    table.source = "the log"
+    yield table
 
 
 def read_pieces(

@@ -1,0 +1,140 @@
+"""Days with no lines. A till writes nothing when nothing sold, and when the shop was closed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corbandit.arrays import Floats, Ints
+from corbandit.errors import DataError
+from corbandit.model.groups import name_parts
+from corbandit.model.situations import MISSING, Categories, Situations
+from corbandit.phrasing import argument
+from corbandit.tables.days import day_keys, day_text
+from corbandit.tables.field_names import ABSENCES, PRODUCT, SHOP
+from corbandit.tables.grids import MAX_ROWS
+from corbandit.tables.headers import loose
+from corbandit.tables.situations import WEEKDAY, weekdays
+from corbandit.tables.table_rows import TableRows
+
+
+def absent_days(known: Situations, meaning: str, group_columns: Sequence[str]) -> Situations:
+    """The days on which a group sold nothing, from its first. Each known row is one group's day."""
+    days, slots = known.days.astype(np.int64), known.groups.codes + 1  # no group is slot 0
+    first = np.full(len(known.groups.names) + 1, np.iinfo(np.int64).max)
+    np.minimum.at(first, slots, days)
+    if meaning == "closed" or not len(days):
+        return known[:0]
+    if meaning == "zero":
+        shops, open_days = np.zeros(len(first), np.int64), [_calendar(np.sort(pd.unique(days)))]
+    else:
+        shops = _shops(known.groups, group_columns)
+        pairs = np.sort(pd.unique(shops[slots] << 32 | days - days.min()))
+        ends = np.searchsorted(pairs >> 32, np.arange(1, shops.max() + 1))
+        open_days = np.split((pairs & 2**32 - 1) + days.min(), ends)
+    due = [
+        open_days[shop][open_days[shop].searchsorted(day) :]
+        for shop, day in zip(shops.tolist(), first.tolist(), strict=True)
+    ]
+    sizes = list(map(len, due))
+    if sum(sizes) == len(known):
+        return known[:0]
+    if sum(sizes) > min(MAX_ROWS, max(5_000_000, 1_000 * len(known))):
+        raise DataError(
+            f"the dates span {sum(sizes):,} days over all groups, which is too many; look for a "
+            "mistyped year, or split the table"
+        )
+    groups = Categories(np.repeat(np.arange(-1, len(due) - 1), sizes), known.groups.names)
+    every = Situations(groups, np.concatenate(due).astype(np.float64))
+    return every[~np.isin(day_keys(groups, every.days), day_keys(known.groups, known.days))]
+
+
+def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
+    """The days and, in their places, those that sold nothing. With no meaning, it asks for one."""
+    at = days.situations
+    absent = absent_days(at, meaning or "zero", days.group_columns)
+    if meaning in ("closed", "mixed") and (closed := _closed_days(at.days)):
+        days.notes.append(f"{closed}, and were taken as days that were closed")
+    if not len(absent):
+        return days
+    if meaning is None:
+        raise DataError(f"{described(absent)}; {question(bool(days.group_columns))}")
+    days.notes.append(f"{described(absent)}, and were taken as days that sold nothing")
+
+    # An absent day is a copy of its group's day before, which gives it a stock or a price.
+    codes = np.concatenate([at.groups.codes, absent.groups.codes])
+    dates = np.concatenate([at.days, absent.days])
+    order = np.argsort(day_keys(Categories(codes, at.groups.names), dates), kind="stable")
+    is_absent = order >= len(days)
+    own = pd.Series(np.where(is_absent, np.nan, order))
+    filled = days[own.groupby(codes[order]).ffill().to_numpy(np.int64)]
+    filled.pulls.outcomes[is_absent] = 0
+    if "sold_out" in filled.beside:
+        filled.beside["sold_out"][is_absent] = np.nan
+    for name, column in filled.situations.context.items():
+        cells = column.codes if isinstance(column, Categories) else column
+        cells[is_absent] = _settled_by_date(name, at, dates[order[is_absent]])
+    return replace(filled.with_situations(days=dates[order]), is_daily=True)
+
+
+def described(absent: Situations) -> str:
+    row = int(absent.days.argmin())
+    whose = f" for {group!r}" if (group := absent.groups[row : row + 1].tolist()[0]) else ""
+    return _count(len(absent), f"{day_text(absent.days[row])}{whose}")
+
+
+def question(has_groups: bool) -> str:
+    zero, closed, mixed = (argument("absent", meaning) for meaning in ABSENCES)
+    both = f", or {mixed} if it was closed only when nothing at all sold" * has_groups
+    return f"give {zero} if nothing sold, or {closed} if the shop was closed{both}"
+
+
+def _count(days: int, first: str) -> str:
+    return f"{days:,} {'days are' if days > 1 else 'day is'} absent (first {first})"
+
+
+def _closed_days(days: Floats) -> str:
+    dates = np.sort(pd.unique(days)).astype(np.int64)
+    closed = np.setdiff1d(_calendar(dates), dates)
+    return _count(len(closed), day_text(closed[0])) if len(closed) else ""
+
+
+def _calendar(dates: Ints) -> Ints:
+    """Every day, week or month that some ascending dates span, whichever they go by."""
+    days = np.arange(dates[0], dates[-1] + 1)
+    for shift in (0, 1):  # a month may go by its last day
+        calendar = (days + shift).astype("datetime64[D]")
+        of_month = (calendar - calendar.astype("datetime64[M]")).astype(np.int64)
+        if np.isin(dates, monthly := days[of_month == of_month[0]]).all():
+            return monthly
+    return days if (np.diff(dates) % 7).any() else days[::7]
+
+
+def _shops(groups: Categories, columns: Sequence[str]) -> Ints:
+    """Each slot's shop: what the columns that are called like one say, or else the first."""
+    headers = [loose(column) for column in columns]
+    telling = [at for at, header in enumerate(headers) if SHOP.fullmatch(header)]
+    if not telling and headers and not PRODUCT.search(headers[0]):
+        telling = [0]
+    if not 0 < len(telling) < len(columns):
+        return np.zeros(len(groups.names) + 1, np.int64)
+    parts = [name_parts(name) for name in ("", *groups.names)]
+    return Categories.of(str([of[at : at + 1] for at in telling]) for of in parts).codes
+
+
+def _settled_by_date(name: str, known: Situations, days: Floats) -> Any:
+    """A feature's value on some days: the one that all rows of that day have, or else none."""
+    column, dates = known.context[name], known.days
+    if not isinstance(column, Categories):
+        values, blank = column, np.nan
+    elif column.names == weekdays(days).names:
+        return weekdays(days).codes
+    else:
+        values, blank = np.where(column.codes == MISSING, np.nan, column.codes), MISSING
+    if name.casefold() == WEEKDAY:
+        dates, days = dates % 7, days % 7
+    by_date = pd.Series(values).groupby(dates)
+    shared = by_date.min().where(by_date.min() == by_date.max())
+    return shared.reindex(days).fillna(blank).to_numpy()

@@ -1,0 +1,136 @@
+"""A till's lines, summed into a row for each day and product."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corbandit.arrays import Flags, Floats, Ints
+from corbandit.errors import DataError
+from corbandit.model.situations import MISSING, Categories
+from corbandit.tables.field_names import Fields
+from corbandit.tables.float_noise import whole_units
+from corbandit.tables.results import FRACTIONS
+from corbandit.tables.table_rows import TableRows
+
+
+def day_keys(groups: Categories, days: Floats) -> Ints:
+    """One number for each local day and group. They ascend with the day."""
+    return np.floor(days).astype(np.int64) * (len(groups.names) + 1) + groups.codes + 1
+
+
+def day_text(day: float) -> str:
+    return str(np.datetime64(int(np.floor(day)), "D"))
+
+
+def summed(lines: TableRows, fields: Fields) -> TableRows:
+    """The days in order, with returns netted. A day in which no line has a quantity has NaN."""
+    lines = _without_overlaps(lines)
+    keys = day_keys(lines.situations.groups, lines.situations.days)
+    lines = replace(lines, beside={of: lines.beside[of] for of in _KEPT if of in lines.beside})
+    if (keys[1:] < keys[:-1]).any():
+        order = np.argsort(keys, kind="stable")
+        lines, keys = lines[order], keys[order]
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    days = lines if len(starts) == len(lines) else _merged(lines, starts, fields)
+    units = whole_units(days.pulls.outcomes.clip(-1e15, 1e15).round(9))
+    if below := int((units < 0).sum()):
+        days.notes.append(f"returns outweigh sales on {below:,} of the days, which count as 0")
+    days = days.with_pulls(outcomes=units.clip(0)).with_situations(
+        days=np.floor(days.situations.days)
+    )
+    if fields.needs_whole_units:
+        refuse_day(days, days.pulls.outcomes % 1 > 0, f"isn't a whole number of units; {FRACTIONS}")
+    return replace(days, is_daily=True)
+
+
+_KEPT = ("file", "split", "sold_out")
+
+
+def refuse_day(days: TableRows, faulty: Flags, reason: str) -> None:
+    if faulty.any():
+        row = faulty.argmax()
+        total, day = days.pulls.outcomes[row], day_text(days.situations.days[row])
+        days.refuse(faulty, f"the total of {total:g} on {day} {reason}")
+
+
+def _merged(lines: TableRows, starts: Ints, fields: Fields) -> TableRows:
+    """A day has one stock and one value of each category. Other numbers are averaged."""
+    days, pulls = lines[starts], lines.pulls
+
+    def total(numbers: Floats) -> Floats:
+        is_blank = np.isnan(numbers)
+        sums = np.add.reduceat(np.where(is_blank, 0, numbers), starts)
+        return np.where(np.logical_and.reduceat(is_blank, starts), np.nan, sums)
+
+    def mean(numbers: Floats, weights: Any = 1.0) -> Floats:
+        low, high = np.fmin.reduceat(numbers, starts), np.fmax.reduceat(numbers, starts)
+        return np.where(low < high, total(numbers * weights) / total(0 * numbers + weights), low)
+
+    def only(numbers: Floats, what: str | None = None) -> Floats:
+        low, high = np.fmin.reduceat(numbers, starts), np.fmax.reduceat(numbers, starts)
+        if what:
+            days.refuse(
+                low < high,
+                f"{what} differs among this day's lines; give one for the day, or tell the "
+                f"products apart with {fields.naming('group')}",
+            )
+        return np.where(low < high, np.nan, low)
+
+    def category(texts: Categories, what: str) -> Categories:
+        codes = only(np.where(texts.codes == MISSING, np.nan, texts.codes), what)
+        return Categories(np.nan_to_num(codes, nan=MISSING).astype(np.int64), texts.names)
+
+    context = {
+        name: category(of, f"feature {name}") if isinstance(of, Categories) else mean(of)
+        for name, of in pulls.situations.context.items()
+    }
+    beside = dict(days.beside)
+    if "split" in beside:
+        beside["split"] = category(lines.beside["split"], fields.named["split"])
+    if "sold_out" in beside:
+        beside["sold_out"] = np.fmax.reduceat(lines.beside["sold_out"], starts)
+    weights = np.abs(pulls.outcomes) + 1e-9
+    # A term that was only found, and differs, may be a line's total under the header "price".
+    terms = {
+        name: mean(numbers, weights) if name in fields.named else only(numbers)
+        for name, numbers in pulls.terms.items()
+    }
+    arms = only(pulls.arms, "the stock") if fields.is_stock else mean(pulls.arms, weights)
+    whose = ", counting each group's own"
+    if not days.group_columns:
+        whose = f"; for several products, give {fields.naming('group')}"
+    count = f"{len(days):,} day{'s' * (len(days) > 1)}"
+    days.notes.append(f"summed {len(lines):,} lines into {count}{whose}")
+    days = days.with_pulls(arms=arms, outcomes=total(pulls.outcomes), terms=terms)
+    return replace(days.with_situations(context=context), beside=beside)
+
+
+def _without_overlaps(lines: TableRows) -> TableRows:
+    """Where several files have a line, it counts as often as it stands in one of them."""
+    if "file" not in lines.beside:
+        return lines
+    at, files = lines.situations, lines.beside["file"].codes
+    keys = pd.Series(day_keys(at.groups, at.days))
+    by_day = pd.Series(files).groupby(keys)
+    shared = np.flatnonzero(by_day.transform("min") < by_day.transform("max"))
+    if not len(shared):
+        return lines
+    some = pd.DataFrame({"day": keys, "time": at.days, "units": lines.pulls.outcomes}).iloc[shared]
+    some["copy"] = some.groupby([files[shared], *some], dropna=False).cumcount()
+    is_repeat = some.duplicated().to_numpy()
+    in_one_file = some.groupby(["day", files[shared]])["day"].transform("size")
+    fullest = in_one_file.groupby(some["day"]).transform("max")
+    in_all = pd.Series(~is_repeat, some.index).groupby(some["day"]).transform("sum")
+    # With no clock to tell lines apart, two files could hold a correction or a day's two halves.
+    for row in shared[(in_all > fullest) & (some["time"] % 1 == 0)][-1:]:
+        other = np.flatnonzero((keys == keys[row]) & (files != files[row]))[0]
+        raise DataError(
+            f"{lines.place(other)} and {lines.place(row)} give different sales for "
+            f"{day_text(at.days[row])}; remove that day from one file or, if they are different "
+            "shops', add a column that says so to the group"
+        )
+    if is_repeat.any():
+        lines.notes.append(f"{is_repeat.sum():,} lines are in several files, and count once")
+    return lines[np.delete(np.arange(len(lines)), shared[is_repeat])]
