@@ -7,18 +7,38 @@ import os
 import pkgutil
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from corbandit.cli import commands
 from corbandit.cli.terminal import NoticeHandler, notice
-from corbandit.errors import CorbanditError
+from corbandit.errors import CorbanditError, OptionError
 from corbandit.phrasing import as_command
 
 _INTERRUPTED = 130
 
+
+class _Commands(TyperGroup):
+    """Typer would keep the last value of a repeated option, and drop the others in silence."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        command: Any = self
+        rest = list(args)
+        while rest and rest[0] in getattr(command, "commands", ()):
+            command = command.commands[rest.pop(0)]
+        if not isinstance(command, TyperGroup):
+            lenient = command.context_class(command, parent=ctx, resilient_parsing=True)
+            given = command.make_parser(lenient).parse_args(rest)[2]
+            for option in given:
+                if given.count(option) > 1 and not (option.multiple or option.is_flag):
+                    raise OptionError(f"{option.opts[0]} is given twice, and takes one value")
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -40,7 +40,7 @@ WORDS = {
 NO_AND_YES = {"pricing": ("not sold", "sold"), "bidding": ("lost", "won")}
 ABSENCES = ("zero", "closed", "mixed")  # what a day with no lines may mean
 SETTINGS = ("absent", "void", "date_format", "values", *Dialect._fields)
-TERMS = ("cost", "value", "price", "salvage", "holding", "lead_time", "shelf_life")
+TERMS = ("cost", "value", "price", "salvage", "holding", "lead_time", "shelf_life", "service_level")
 
 _NAMED_BY = r"( ?(name|id|no|nbr|number|code))?"
 SHOP = re.compile(rf"(shop|store|branch|outlet|location|site|filiale|magasin|tienda){_NAMED_BY}")

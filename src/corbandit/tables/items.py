@@ -18,7 +18,7 @@ from corbandit.model.situations import Categories
 from corbandit.phrasing import argument
 from corbandit.tables.columns import Column
 from corbandit.tables.dates import read_times
-from corbandit.tables.field_names import PRODUCT, SHOP, headers_of
+from corbandit.tables.field_names import PRODUCT, SHOP, TERMS, headers_of
 from corbandit.tables.grids import Dialect
 from corbandit.tables.headers import loose
 from corbandit.tables.situations import read_groups, spelt_as
@@ -27,7 +27,6 @@ from corbandit.tables.typed_numbers import readings
 
 _DUE = re.compile(r"due_?([1-9]\d{0,3})")
 _ENDLESS = dict.fromkeys(["inf", "infinite", "infinity", "never", "forever", "none", "∞"], np.inf)
-_TERMS = ("cost", "value", "price", "salvage", "holding", "lead_time", "shelf_life")
 
 
 def read_items(
@@ -82,7 +81,7 @@ def _field_names(model: Model) -> list[str]:
 
 def _field(header: str) -> str | None:
     name = loose(header).replace(" ", "_")
-    is_field = name in _TERMS or (name in Item.model_fields and name != "terms")
+    is_field = name in TERMS or (name in Item.model_fields and name != "terms")
     return f"due_{due[1]}" if (due := _DUE.fullmatch(name)) else name if is_field else None
 
 
@@ -91,7 +90,7 @@ def _row(group: object, fields: Mapping[str, Any] | Item) -> dict[str, Any]:
     given = fields.model_dump(exclude_defaults=True) if isinstance(fields, Item) else dict(fields)
     for field in given.keys() - {"terms"}:
         if not _field(str(field)):
-            known = [*_TERMS, *Item.model_fields]
+            known = [*TERMS, *Item.model_fields]
             raise DataError(f"the items: {name!r}: {unknown('field', str(field), known)}")
     return {"group": name, **given}
 
@@ -132,7 +131,7 @@ def _refuse_near_miss(table: Table, column: Column) -> None:
     from difflib import get_close_matches
 
     name = loose(column.name).replace(" ", "_")
-    for near in get_close_matches(name, [*_TERMS, *Item.model_fields, "due_1"], 1, 0.75):
+    for near in get_close_matches(name, [*TERMS, *Item.model_fields, "due_1"], 1, 0.75):
         if not table.find(near):
             raise DataError(
                 f"{table.source}: unknown column {column.name!r} (did you mean {near!r}?); "
@@ -159,6 +158,8 @@ def _values(
         elif field in ("first", "last"):
             times = read_times(column, date_format, local=True)
             yield field, times.astype("datetime64[D]").tolist()
+        elif field == "delivery_days":
+            yield field, _plain(column.verbatim())
         elif field == "like":
             yield field, _plain(column.categories())
         elif field == "baseline" and not model.line:
