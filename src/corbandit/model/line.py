@@ -89,6 +89,10 @@ class Line(ABC):
     def with_options(self, more: Iterable[Any]) -> Self:
         return type(self)([*self.options, *_listed("new arm", more)], **self.terms)
 
+    def break_even(self, terms: Mapping[str, Any]) -> tuple[Any, Any] | None:
+        """The lowest and the highest arm that can't lose money, if the terms set such limits."""
+        return None
+
     def worth_offering(self, available: Flags) -> Flags:
         """The available arms, without those that these terms make pointless."""
         return available
@@ -206,6 +210,9 @@ class PriceLine(_OfferLine):
     def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
         return np.asarray((arms - terms["cost"]) * outcomes)
 
+    def break_even(self, terms: Mapping[str, Any]) -> tuple[Any, Any]:
+        return terms["cost"], math.inf
+
 
 class BidLine(_OfferLine):
     kind, option, listed_as = "bidding", "bid", "bids"
@@ -221,6 +228,9 @@ class BidLine(_OfferLine):
 
     def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
         return np.asarray((terms["value"] - arms) * (1 - outcomes))
+
+    def break_even(self, terms: Mapping[str, Any]) -> tuple[Any, Any]:
+        return 0.0, terms["value"]
 
 
 class StockLine(Line):

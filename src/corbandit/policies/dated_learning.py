@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Belief, Setup
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
@@ -16,6 +17,7 @@ from corbandit.policies.learner import BatchLearner
 Rule: TypeAlias = Callable[[Any, Requests, int, np.random.Generator], Allocations]
 
 _MOST_BATCHES = 64  # that one day's results are kept in, since each has an overhead
+_DRAWS = 200
 
 
 class BeliefLearner(BatchLearner):
@@ -34,12 +36,30 @@ class BeliefLearner(BatchLearner):
         self._trailing: Belief | None = None
         self._trailing_until = -math.inf  # it knows the days before this one
 
-    def teach(self, pulls: Pulls) -> None:
+    def teach(self, pulls: Pulls, tickets: Floats | None = None) -> None:
         if len(pulls):
             self._waiting.append(pulls)
 
     def allocate(self, requests: Requests, draws: int, rng: np.random.Generator) -> Allocations:
         return self._rule(self.belief, requests, draws, rng)
+
+    def best(self, requests: Requests, rng: np.random.Generator) -> Floats:
+        best = np.empty(len(requests))
+        for row, outlook in enumerate(self.belief.outlooks(requests, _DRAWS, rng)):
+            menu, means = requests.menus[requests.menu_of[row]], outlook.means.mean(axis=0)
+            if menu.offered is not None:
+                means = np.where(np.isin(outlook.arms, menu.offered), means, -np.inf)
+            best[row] = np.clip(outlook.arms[means.argmax()], menu.lowest, menu.highest)
+        return best
+
+    def state(self) -> Any:
+        """It leaves the results out, so whoever resumes from it can't go back past its last day."""
+        return self.belief, self._latest
+
+    def resume(self, state: Any) -> None:
+        origin, self.horizon = state
+        self._start = lambda _: self._copy(origin)
+        self._belief, self._latest = self._copy(origin), self.horizon
 
     @property
     def belief(self) -> Belief:
@@ -55,6 +75,7 @@ class BeliefLearner(BatchLearner):
             if len(batches) > _MOST_BATCHES:
                 batches[:] = [Pulls.joined(batches)]
         earliest = news[0][0]
+        assert earliest >= self.horizon, "a resumed learner was taught a day that it had passed"
         if earliest < self._latest:
             self._go_back(earliest)
         else:
@@ -69,8 +90,12 @@ class BeliefLearner(BatchLearner):
         if until > self._trailing_until:
             self._replay(self._trailing, self._trailing_until, until)
             self._trailing_until = until
-        self._belief = copy.deepcopy(self._trailing, {id(self.setup.model): self.setup.model})
+        self._belief = self._copy(self._trailing)
         self._replay(self._belief, self._trailing_until, math.inf)
+
+    def _copy(self, belief: Belief) -> Belief:
+        shared = self.setup, self.setup.model, self.setup.items
+        return copy.deepcopy(belief, {id(part): part for part in shared})
 
     def _replay(self, belief: Belief, first: float, until: float) -> None:
         for day in sorted(day for day in self._learnt if first <= day < until):

@@ -1,10 +1,11 @@
 """Driving a policy from Python, through the same functions that the simulator runs."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import OptionError
@@ -40,7 +41,11 @@ class Driver:
         exact = self.policy.allocation(self.state, available)
         if exact is not None:
             return exact
-        arms, _ = self.choose(available, rng, draws)
+        before = [array.copy() for array in self.learnt_arrays()]
+        try:
+            arms, _ = self.choose(available, rng, draws)
+        finally:  # `choose` may keep something for its next call, and asking must change nothing
+            self.restore(before)
         return np.bincount(arms, minlength=len(available)) / draws
 
     def ticket(self, arm: int) -> Floats:
@@ -66,6 +71,22 @@ class Driver:
         """The arm that an identifying policy has settled on."""
         arm = self.policy.answer(self.state)
         return None if arm == UNDECIDED else int(arm)
+
+    def learnt_arrays(self) -> list[NDArray[Any]]:
+        """The arrays that can change, in a state that is a tuple."""
+        return list(_writable_arrays(self.state))
+
+    def restore(self, arrays: list[NDArray[Any]]) -> None:
+        for array, saved in zip(self.learnt_arrays(), arrays, strict=True):
+            array[...] = saved
+
+
+def _writable_arrays(value: Any) -> Iterator[NDArray[Any]]:
+    if isinstance(value, tuple):
+        for part in value:
+            yield from _writable_arrays(part)
+    elif isinstance(value, np.ndarray) and value.flags.writeable:
+        yield value
 
 
 def _build_choose(
