@@ -1,17 +1,19 @@
 """All that some choices are told, as columns. A single request is a batch of one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import OptionError
-from corbandit.model.items import NO_ITEMS, Items
+from corbandit.model.items import NO_ITEMS, Item, Items
 from corbandit.model.model import Model
 from corbandit.model.position import Position
 from corbandit.model.situations import Selection, Situations
+
+T = TypeVar("T")
 
 
 class Menu(NamedTuple):
@@ -44,13 +46,15 @@ class Requests:
         *,
         items: Items = NO_ITEMS,
         terms: Mapping[str, Floats | float] | None = None,
-        available: Floats | None = None,
+        available: Floats | list[tuple[float, ...] | None] | None = None,
         retired: Floats | None = None,
         baselines: Floats | float = np.nan,
     ) -> Self:
         """Resolve each row's terms and arms: its own, or else its item's, or else the model's.
 
         In `terms` and `baselines`, NaN is no value. An item's baseline comes before `baselines`.
+        `available` is an array for all rows, or a list with each row's arms or None. Where terms
+        or items are given, an offer that would lose money isn't on the menu.
         """
         rows, groups = len(situations), situations.groups
         resolved = {}
@@ -59,29 +63,23 @@ class Requests:
             if terms and name in terms:
                 resolved[name] = np.where(np.isnan(terms[name]), resolved[name], terms[name])
         baselines = np.full(rows, baselines, dtype=np.float64)
-        if not items:
-            menu = _menu(model.menu, 0.0, np.inf, available, retired)
-            return cls(situations, resolved, [menu], np.zeros(rows, np.int64), baselines)
-
-        codes, group_of = np.unique(groups.codes, return_inverse=True)
-        own = [None if code < 0 else items.get(groups.names[code]) for code in codes.tolist()]
-        kinds: dict[tuple[tuple[float, ...], float | None, float | None], int] = {}
-        keys = [(it.prices, it.lowest, it.highest) if it else ((), None, None) for it in own]
-        kind_of = np.array([kinds.setdefault(key, len(kinds)) for key in keys], dtype=np.int64)
-        menus = [
-            _menu(
-                np.array(prices) if prices else model.menu,
-                lowest or 0.0,
-                np.inf if highest is None else highest,
-                available,
-                retired,
-            )
-            for prices, lowest, highest in kinds
-        ]
-        usual_arms = [model.arm_value(it.baseline) if it and it.baseline else np.nan for it in own]
-        stored = np.array(usual_arms)[group_of]
-        baselines = np.where(np.isnan(stored), baselines, stored)
-        return cls(situations, resolved, menus, kind_of[group_of], baselines, items)
+        limits, kind_of = [_limits(None)], np.zeros(rows, np.int64)
+        if items:
+            codes, group_of = np.unique(groups.codes, return_inverse=True)
+            own = [None if code < 0 else items.get(groups.names[code]) for code in codes.tolist()]
+            limits, kind_of = _distinct(map(_limits, own))
+            kind_of = kind_of[group_of]
+            usual = [model.arm_value(it.baseline) if it and it.baseline else np.nan for it in own]
+            stored = np.array(usual)[group_of]
+            baselines = np.where(np.isnan(stored), baselines, stored)
+        if isinstance(available, list):
+            pairs, kind_of = _distinct(zip(kind_of.tolist(), available, strict=True))
+            menus = [_menu(model, *limits[kind], arms, retired) for kind, arms in pairs]
+        else:
+            menus = [_menu(model, *each, available, retired) for each in limits]
+        requests = cls(situations, resolved, menus, kind_of, baselines, items)
+        even = model.line.break_even(resolved) if model.line and (terms or items) else None
+        return requests if even is None else requests._without_losses(*even)
 
     def __len__(self) -> int:
         return len(self.menu_of)
@@ -121,14 +119,46 @@ class Requests:
     def terms_of(self, row: int) -> dict[str, float]:
         return {name: float(column[row]) for name, column in self.terms.items()}
 
+    def _without_losses(self, lowest: Floats | float, highest: Floats | float) -> Self:
+        """Where every offer would lose, the one that loses least stays."""
+        spans = np.zeros((len(self), 3), np.int64)
+        lowest, highest = np.full(len(self), lowest), np.full(len(self), highest)
+        spans[:, 0] = self.menu_of
+        for menu, rows in self.by_menu():
+            if (arms := menu.offered) is not None:
+                spans[rows, 1] = np.minimum(arms.searchsorted(lowest[rows]), len(arms) - 1)
+                spans[rows, 2] = np.maximum(arms.searchsorted(highest[rows], side="right"), 1)
+        distinct, menu_of = _distinct(map(tuple, spans.tolist()))
+        menus = [
+            menu if menu.offered is None else menu._replace(offered=menu.offered[first:end])
+            for position, first, end in distinct
+            for menu in [self.menus[position]]
+        ]
+        return replace(self, menus=menus, menu_of=menu_of)
+
+
+def _distinct(keys: Iterable[T]) -> tuple[list[T], Ints]:
+    """The distinct keys, and each one's position among them."""
+    known: dict[T, int] = {}
+    positions = [known.setdefault(key, len(known)) for key in keys]
+    return list(known), np.array(positions, dtype=np.int64)
+
+
+def _limits(item: Item | None) -> tuple[tuple[float, ...], float, float]:
+    if item is None:
+        return (), 0.0, np.inf
+    return item.prices, item.lowest or 0.0, np.inf if item.highest is None else item.highest
+
 
 def _menu(
-    listed: Floats | None,
+    model: Model,
+    prices: tuple[float, ...],
     lowest: float,
     highest: float,
-    available: Floats | None,
+    available: Floats | tuple[float, ...] | None,
     retired: Floats | None,
 ) -> Menu:
+    listed = np.array(prices) if prices else model.menu
     if listed is None:
         if available is None:
             return Menu(None, None, lowest, highest)
