@@ -1,4 +1,4 @@
-"""What release 0.1 wrote opens whole, and carries on. `write_fixtures.py` shows what each holds."""
+"""What release 0.1 wrote opens whole, and carries on. `write_first_fixtures.py` shows what each holds."""
 
 import json
 import random

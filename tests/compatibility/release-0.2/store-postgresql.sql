@@ -1,0 +1,666 @@
+--
+-- PostgreSQL database dump
+--
+
+\restrict ycH8hcFkzsS5OkTBl405BKigSzc1UckVNrG6lBQcJVb0p0fdgsofFBpbMjaN6oN
+
+-- Dumped from database version 15.18 (Debian 15.18-0+deb12u1)
+-- Dumped by pg_dump version 15.18 (Debian 15.18-0+deb12u1)
+
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+
+SET default_tablespace = '';
+
+SET default_table_access_method = heap;
+
+--
+-- Name: corbandit_caches; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.corbandit_caches (
+    experiment integer NOT NULL,
+    name text NOT NULL,
+    checkpoint bigint DEFAULT '0'::bigint NOT NULL,
+    checksum text NOT NULL,
+    content text NOT NULL
+);
+
+
+--
+-- Name: corbandit_events; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.corbandit_events (
+    experiment integer NOT NULL,
+    seq bigint NOT NULL,
+    "time" bigint NOT NULL,
+    kind text NOT NULL,
+    id text,
+    subject bigint,
+    pulled bigint,
+    arm text,
+    outcome text,
+    replaces text,
+    key text,
+    probability double precision,
+    tickets bigint,
+    detail text,
+    "group" text,
+    context text,
+    terms text,
+    dated bigint,
+    counts text,
+    replaced_counts text,
+    holdout boolean,
+    allocation bigint
+);
+
+
+--
+-- Name: corbandit_experiments; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.corbandit_experiments (
+    id integer NOT NULL,
+    name text NOT NULL,
+    created bigint NOT NULL,
+    settings text NOT NULL
+);
+
+
+--
+-- Name: corbandit_experiments_id_seq; Type: SEQUENCE; Schema: public; Owner: -
+--
+
+CREATE SEQUENCE public.corbandit_experiments_id_seq
+    AS integer
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+
+--
+-- Name: corbandit_experiments_id_seq; Type: SEQUENCE OWNED BY; Schema: public; Owner: -
+--
+
+ALTER SEQUENCE public.corbandit_experiments_id_seq OWNED BY public.corbandit_experiments.id;
+
+
+--
+-- Name: corbandit_schema; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.corbandit_schema (
+    version integer NOT NULL
+);
+
+
+--
+-- Name: corbandit_schema_version_seq; Type: SEQUENCE; Schema: public; Owner: -
+--
+
+CREATE SEQUENCE public.corbandit_schema_version_seq
+    AS integer
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+
+--
+-- Name: corbandit_schema_version_seq; Type: SEQUENCE OWNED BY; Schema: public; Owner: -
+--
+
+ALTER SEQUENCE public.corbandit_schema_version_seq OWNED BY public.corbandit_schema.version;
+
+
+--
+-- Name: corbandit_experiments id; Type: DEFAULT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_experiments ALTER COLUMN id SET DEFAULT nextval('public.corbandit_experiments_id_seq'::regclass);
+
+
+--
+-- Name: corbandit_schema version; Type: DEFAULT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_schema ALTER COLUMN version SET DEFAULT nextval('public.corbandit_schema_version_seq'::regclass);
+
+
+--
+-- Data for Name: corbandit_caches; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+
+
+--
+-- Data for Name: corbandit_events; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.corbandit_events VALUES (1, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (1, 2, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.242, "6": 0.20040000000000002, "8": 0.12040000000000001, "10": 0.4372}, "lessons": 0, "lasts": 1, "day": 20454}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (1, 3, 1767225600000000, 'decision', 'd3-236542a5', 3, 1767225600000000, '10', NULL, NULL, 'Zoë', 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 4, 1767225600000000, 'decision', 'd4-1de5095a', 4, 1767225600000000, '8', NULL, NULL, '001-0', 0.12040000000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 5, 1767225600000000, 'decision', 'd5-9e835a56', 5, 1767225600000000, '4', NULL, NULL, '001-1', 0.242, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 6, 1767225600000000, 'decision', 'd6-157adad1', 6, 1767225600000000, '10', NULL, NULL, '001-2', 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 7, 1767225600000000, 'decision', 'd7-0615cee8', 7, 1767225600000000, '4', NULL, NULL, '001-3', 0.242, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 8, 1767225600000000, 'decision', 'd8-64bd43b0', 8, 1767225600000000, '10', NULL, NULL, '001-4', 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 9, 1767225600000000, 'decision', 'd9-87a675f4', 9, 1767225600000000, '4', NULL, NULL, '001-5', 0.242, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 10, 1767225600000000, 'decision', 'd10-f8ddbbad', 10, 1767225600000000, '10', NULL, NULL, '001-6', 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 11, 1767225600000000, 'decision', 'd11-4db9cd92', 11, 1767225600000000, '10', NULL, NULL, '001-7', 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 12, 1767225600000000, 'reward', 'd7-0615cee8', 7, 1767225600000000, '4', 'sold', NULL, NULL, 0.242, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 13, 1767225600000000, 'reward', 'd9-87a675f4', 9, 1767225600000000, '4', 'sold', NULL, NULL, 0.242, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 14, 1767225600000000, 'reward', 'd10-f8ddbbad', 10, 1767225600000000, '10', 'sold', NULL, NULL, 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (1, 15, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.194, "6": 0.2036, "8": 0.19080000000000003, "10": 0.4116}, "lessons": 0, "lasts": 1, "day": 20455}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (1, 16, 1767312000000000, 'decision', 'd16-5d83837e', 16, 1767312000000000, '8', NULL, NULL, '002-0', 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 17, 1767312000000000, 'decision', 'd17-e7cf5398', 17, 1767312000000000, '8', NULL, NULL, '002-1', 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 18, 1767312000000000, 'decision', 'd18-0e669570', 18, 1767312000000000, '4', NULL, NULL, '002-2', 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 19, 1767312000000000, 'decision', 'd19-689cf3b2', 19, 1767312000000000, '4', NULL, NULL, '002-3', 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 20, 1767312000000000, 'decision', 'd20-52417fe1', 20, 1767312000000000, '10', NULL, NULL, '002-4', 0.4116, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 21, 1767312000000000, 'decision', 'd21-b7b91c81', 21, 1767312000000000, '10', NULL, NULL, '002-5', 0.4116, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 22, 1767312000000000, 'decision', 'd22-e4ad0ea4', 22, 1767312000000000, '8', NULL, NULL, '002-6', 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 23, 1767312000000000, 'decision', 'd23-2b1a1d3a', 23, 1767312000000000, '4', NULL, NULL, '002-7', 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 24, 1767312000000000, 'reward', 'd16-5d83837e', 16, 1767312000000000, '8', 'sold', NULL, NULL, 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 25, 1767312000000000, 'reward', 'd17-e7cf5398', 17, 1767312000000000, '8', 'sold', NULL, NULL, 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 26, 1767312000000000, 'reward', 'd18-0e669570', 18, 1767312000000000, '4', 'sold', NULL, NULL, 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 27, 1767312000000000, 'reward', 'd19-689cf3b2', 19, 1767312000000000, '4', 'sold', NULL, NULL, 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 28, 1767312000000000, 'reward', 'd22-e4ad0ea4', 22, 1767312000000000, '8', 'sold', NULL, NULL, 0.19080000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 29, 1767312000000000, 'reward', 'd23-2b1a1d3a', 23, 1767312000000000, '4', 'sold', NULL, NULL, 0.194, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 15);
+INSERT INTO public.corbandit_events VALUES (1, 30, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.29960000000000003, "6": 0.3892, "8": 0.1844, "10": 0.12680000000000002}, "lessons": 9, "lasts": 1, "day": 20456}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (1, 31, 1767398400000000, 'decision', 'd31-8304dc9b', 31, 1767398400000000, '4', NULL, NULL, '003-0', 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 32, 1767398400000000, 'decision', 'd32-c522ab3f', 32, 1767398400000000, '6', NULL, NULL, '003-1', 0.3892, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 33, 1767398400000000, 'decision', 'd33-d15b6d6b', 33, 1767398400000000, '4', NULL, NULL, '003-2', 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 34, 1767398400000000, 'decision', 'd34-ec55153a', 34, 1767398400000000, '4', NULL, NULL, '003-3', 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 35, 1767398400000000, 'decision', 'd35-a9763856', 35, 1767398400000000, '8', NULL, NULL, '003-4', 0.1844, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 36, 1767398400000000, 'decision', 'd36-de8b319f', 36, 1767398400000000, '8', NULL, NULL, '003-5', 0.1844, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 37, 1767398400000000, 'decision', 'd37-d734a43c', 37, 1767398400000000, '6', NULL, NULL, '003-6', 0.3892, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 38, 1767398400000000, 'decision', 'd38-6fcae8bf', 38, 1767398400000000, '4', NULL, NULL, '003-7', 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 39, 1767398400000000, 'reward', 'd31-8304dc9b', 31, 1767398400000000, '4', 'sold', NULL, NULL, 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 40, 1767398400000000, 'reward', 'd32-c522ab3f', 32, 1767398400000000, '6', 'sold', NULL, NULL, 0.3892, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 41, 1767398400000000, 'reward', 'd33-d15b6d6b', 33, 1767398400000000, '4', 'sold', NULL, NULL, 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 42, 1767398400000000, 'reward', 'd34-ec55153a', 34, 1767398400000000, '4', 'sold', NULL, NULL, 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 43, 1767398400000000, 'reward', 'd35-a9763856', 35, 1767398400000000, '8', 'sold', NULL, NULL, 0.1844, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 44, 1767398400000000, 'reward', 'd36-de8b319f', 36, 1767398400000000, '8', 'sold', NULL, NULL, 0.1844, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 45, 1767398400000000, 'reward', 'd37-d734a43c', 37, 1767398400000000, '6', 'sold', NULL, NULL, 0.3892, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 46, 1767398400000000, 'reward', 'd38-6fcae8bf', 38, 1767398400000000, '4', 'sold', NULL, NULL, 0.29960000000000003, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 30);
+INSERT INTO public.corbandit_events VALUES (1, 47, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.082, "6": 0.2932, "8": 0.53, "10": 0.09480000000000001}, "lessons": 17, "lasts": 1, "day": 20457}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (1, 48, 1767484800000000, 'decision', 'd48-0a82e5a5', 48, 1767484800000000, '8', NULL, NULL, '004-0', 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 49, 1767484800000000, 'decision', 'd49-f3fb971a', 49, 1767484800000000, '8', NULL, NULL, '004-1', 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 50, 1767484800000000, 'decision', 'd50-e4e39796', 50, 1767484800000000, '8', NULL, NULL, '004-2', 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 51, 1767484800000000, 'decision', 'd51-7b5415b7', 51, 1767484800000000, '4', NULL, NULL, '004-3', 0.082, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 52, 1767484800000000, 'decision', 'd52-99d11fe2', 52, 1767484800000000, '10', NULL, NULL, '004-4', 0.09480000000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 53, 1767484800000000, 'decision', 'd53-da22432f', 53, 1767484800000000, '8', NULL, NULL, '004-5', 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 54, 1767484800000000, 'decision', 'd54-72900824', 54, 1767484800000000, '8', NULL, NULL, '004-6', 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 55, 1767484800000000, 'decision', 'd55-86a50bf6', 55, 1767484800000000, '10', NULL, NULL, '004-7', 0.09480000000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 56, 1767484800000000, 'reward', 'd48-0a82e5a5', 48, 1767484800000000, '8', 'sold', NULL, NULL, 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 57, 1767484800000000, 'reward', 'd49-f3fb971a', 49, 1767484800000000, '8', 'sold', NULL, NULL, 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 58, 1767484800000000, 'reward', 'd53-da22432f', 53, 1767484800000000, '8', 'sold', NULL, NULL, 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 59, 1767484800000000, 'reward', 'd54-72900824', 54, 1767484800000000, '8', 'sold', NULL, NULL, 0.53, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 47);
+INSERT INTO public.corbandit_events VALUES (1, 60, 1767571200000000, 'reward', 'd3-236542a5', 3, 1767225600000000, '10', 'sold', NULL, NULL, 0.4372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (2, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 2, 1767225600000000, 'arm', NULL, NULL, NULL, '7', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 3, 1767225600000000, 'retirement', NULL, NULL, NULL, '7', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 4, 1767225600000000, 'observation', 'o4-3a7724a5', 4, 1766620800000000, '7', 'sold', NULL, 'past', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"sold": 3}', NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 5, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.05010076921095123, "6": 0.4031875938511298, "8": 0.5100799142137188, "10": 0.03663172272420016}, "lessons": 3, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 6, 1767225600000000, 'decision', 'd6-7483749b', 6, 1767225600000000, '8', NULL, NULL, '001-0', 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 7, 1767225600000000, 'decision', 'd7-9413c859', 7, 1767225600000000, '6', NULL, NULL, '001-1', 0.4031875938511298, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 8, 1767225600000000, 'decision', 'd8-18a55391', 8, 1767225600000000, '8', NULL, NULL, '001-2', 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 9, 1767225600000000, 'decision', 'd9-d91d4f7f', 9, 1767225600000000, '4', NULL, NULL, '001-3', 0.05010076921095123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 10, 1767225600000000, 'decision', 'd10-5b72fe1c', 10, 1767225600000000, '10', NULL, NULL, '001-4', 0.03663172272420016, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 11, 1767225600000000, 'decision', 'd11-c8831c31', 11, 1767225600000000, '8', NULL, NULL, '001-5', 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 12, 1767225600000000, 'reward', 'd6-7483749b', 6, 1767225600000000, '8', 'not sold', NULL, NULL, 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 13, 1767225600000000, 'reward', 'd7-9413c859', 7, 1767225600000000, '6', 'not sold', NULL, NULL, 0.4031875938511298, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 14, 1767225600000000, 'reward', 'd8-18a55391', 8, 1767225600000000, '8', 'not sold', NULL, NULL, 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 15, 1767225600000000, 'reward', 'd9-d91d4f7f', 9, 1767225600000000, '4', 'sold', NULL, NULL, 0.05010076921095123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 16, 1767225600000000, 'reward', 'd10-5b72fe1c', 10, 1767225600000000, '10', 'not sold', NULL, NULL, 0.03663172272420016, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 17, 1767225600000000, 'reward', 'd11-c8831c31', 11, 1767225600000000, '8', 'sold', NULL, NULL, 0.5100799142137188, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+INSERT INTO public.corbandit_events VALUES (2, 18, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.049779486738618185, "6": 0.9253273158194123, "8": 0.012444931236394235, "10": 0.012448266205575247}, "lessons": 9, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 19, 1767312000000000, 'decision', 'd19-c7eb193c', 19, 1767312000000000, '4', NULL, NULL, '002-0', 0.049779486738618185, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 20, 1767312000000000, 'decision', 'd20-8d06a0af', 20, 1767312000000000, '6', NULL, NULL, '002-1', 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 21, 1767312000000000, 'decision', 'd21-19250ba8', 21, 1767312000000000, '6', NULL, NULL, '002-2', 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 22, 1767312000000000, 'decision', 'd22-07b4693f', 22, 1767312000000000, '6', NULL, NULL, '002-3', 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 23, 1767312000000000, 'decision', 'd23-6a2737ea', 23, 1767312000000000, '6', NULL, NULL, '002-4', 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 24, 1767312000000000, 'decision', 'd24-d19b93fb', 24, 1767312000000000, '6', NULL, NULL, '002-5', 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 25, 1767312000000000, 'reward', 'd19-c7eb193c', 19, 1767312000000000, '4', 'sold', NULL, NULL, 0.049779486738618185, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 26, 1767312000000000, 'reward', 'd20-8d06a0af', 20, 1767312000000000, '6', 'sold', NULL, NULL, 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 27, 1767312000000000, 'reward', 'd21-19250ba8', 21, 1767312000000000, '6', 'sold', NULL, NULL, 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 28, 1767312000000000, 'reward', 'd22-07b4693f', 22, 1767312000000000, '6', 'sold', NULL, NULL, 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 29, 1767312000000000, 'reward', 'd23-6a2737ea', 23, 1767312000000000, '6', 'not sold', NULL, NULL, 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 30, 1767312000000000, 'reward', 'd24-d19b93fb', 24, 1767312000000000, '6', 'sold', NULL, NULL, 0.9253273158194123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 18);
+INSERT INTO public.corbandit_events VALUES (2, 31, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.03102121163996242, "6": 0.9379575767150299, "8": 0.024816969317017077, "10": 0.006204242327990687}, "lessons": 15, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 32, 1767398400000000, 'decision', 'd32-9c4c3286', 32, 1767398400000000, '6', NULL, NULL, '003-0', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 33, 1767398400000000, 'decision', 'd33-e2553593', 33, 1767398400000000, '6', NULL, NULL, '003-1', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 34, 1767398400000000, 'decision', 'd34-3b5f4ba8', 34, 1767398400000000, '6', NULL, NULL, '003-2', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 35, 1767398400000000, 'decision', 'd35-9f7cafed', 35, 1767398400000000, '6', NULL, NULL, '003-3', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 36, 1767398400000000, 'decision', 'd36-847dc6ce', 36, 1767398400000000, '6', NULL, NULL, '003-4', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 37, 1767398400000000, 'decision', 'd37-a5328d15', 37, 1767398400000000, '6', NULL, NULL, '003-5', 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 38, 1767398400000000, 'reward', 'd32-9c4c3286', 32, 1767398400000000, '6', 'not sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 39, 1767398400000000, 'reward', 'd33-e2553593', 33, 1767398400000000, '6', 'sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 40, 1767398400000000, 'reward', 'd34-3b5f4ba8', 34, 1767398400000000, '6', 'sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 41, 1767398400000000, 'reward', 'd35-9f7cafed', 35, 1767398400000000, '6', 'not sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 42, 1767398400000000, 'reward', 'd36-847dc6ce', 36, 1767398400000000, '6', 'sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 43, 1767398400000000, 'reward', 'd37-a5328d15', 37, 1767398400000000, '6', 'sold', NULL, NULL, 0.9379575767150299, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (2, 44, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.024765778534239002, "6": 0.8349529848164456, "8": 0.1340890583177807, "10": 0.0061921783315346535}, "lessons": 21, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (2, 45, 1767484800000000, 'decision', 'd45-21265a0a', 45, 1767484800000000, '6', NULL, NULL, '004-0', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 46, 1767484800000000, 'decision', 'd46-a2a3e11f', 46, 1767484800000000, '6', NULL, NULL, '004-1', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 47, 1767484800000000, 'decision', 'd47-c7fecd9d', 47, 1767484800000000, '6', NULL, NULL, '004-2', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 48, 1767484800000000, 'decision', 'd48-dee10d84', 48, 1767484800000000, '6', NULL, NULL, '004-3', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 49, 1767484800000000, 'decision', 'd49-b6bdd2ca', 49, 1767484800000000, '6', NULL, NULL, '004-4', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 50, 1767484800000000, 'decision', 'd50-2827a1cf', 50, 1767484800000000, '6', NULL, NULL, '004-5', 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 51, 1767484800000000, 'reward', 'd45-21265a0a', 45, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 52, 1767484800000000, 'reward', 'd46-a2a3e11f', 46, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 53, 1767484800000000, 'reward', 'd47-c7fecd9d', 47, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 54, 1767484800000000, 'reward', 'd48-dee10d84', 48, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 55, 1767484800000000, 'reward', 'd49-b6bdd2ca', 49, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (2, 56, 1767484800000000, 'reward', 'd50-2827a1cf', 50, 1767484800000000, '6', 'sold', NULL, NULL, 0.8349529848164456, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 44);
+INSERT INTO public.corbandit_events VALUES (3, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 2, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"6": 1.0}, "lessons": 0, "lasts": 1, "day": 20454}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 3, 1767225600000000, 'decision', 'd3-4a856df9', 3, 1767225600000000, '6', NULL, NULL, '001-0', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 4, 1767225600000000, 'decision', 'd4-76f3f104', 4, 1767225600000000, '6', NULL, NULL, '001-1', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 5, 1767225600000000, 'decision', 'd5-2a00f200', 5, 1767225600000000, '6', NULL, NULL, '001-2', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 6, 1767225600000000, 'decision', 'd6-50688793', 6, 1767225600000000, '6', NULL, NULL, '001-3', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 7, 1767225600000000, 'decision', 'd7-7f37d04c', 7, 1767225600000000, '6', NULL, NULL, '001-4', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 8, 1767225600000000, 'decision', 'd8-dc05b505', 8, 1767225600000000, '6', NULL, NULL, '001-5', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 9, 1767225600000000, 'decision', 'd9-e227b335', 9, 1767225600000000, '6', NULL, NULL, '001-6', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 10, 1767225600000000, 'decision', 'd10-607322f0', 10, 1767225600000000, '6', NULL, NULL, '001-7', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 11, 1767225600000000, 'reward', 'd3-4a856df9', 3, 1767225600000000, '6', 'not sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 12, 1767225600000000, 'reward', 'd4-76f3f104', 4, 1767225600000000, '6', 'not sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 13, 1767225600000000, 'reward', 'd5-2a00f200', 5, 1767225600000000, '6', 'not sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 14, 1767225600000000, 'reward', 'd6-50688793', 6, 1767225600000000, '6', 'sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 15, 1767225600000000, 'reward', 'd7-7f37d04c', 7, 1767225600000000, '6', 'not sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 16, 1767225600000000, 'reward', 'd8-dc05b505', 8, 1767225600000000, '6', 'sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 17, 1767225600000000, 'reward', 'd9-e227b335', 9, 1767225600000000, '6', 'sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 2);
+INSERT INTO public.corbandit_events VALUES (3, 18, 1767225600000000, 'reward', 'd10-607322f0', 10, 1767225600000000, '6', 'sold', NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 2);
+INSERT INTO public.corbandit_events VALUES (3, 19, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.084, "6": 0.308, "8": 0.164, "10": 0.444}, "lessons": 8, "lasts": 1, "day": 20455}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 20, 1767312000000000, 'decision', 'd20-33d8b68a', 20, 1767312000000000, '6', NULL, NULL, '002-0', 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 21, 1767312000000000, 'decision', 'd21-b566099b', 21, 1767312000000000, '8', NULL, NULL, '002-1', 0.45599999999999996, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 22, 1767312000000000, 'decision', 'd22-8d1e8760', 22, 1767312000000000, '8', NULL, NULL, '002-2', 0.123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 23, 1767312000000000, 'decision', 'd23-4109bde3', 23, 1767312000000000, '6', NULL, NULL, '002-3', 0.544, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 24, 1767312000000000, 'decision', 'd24-36c59b49', 24, 1767312000000000, '6', NULL, NULL, '002-4', 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 25, 1767312000000000, 'decision', 'd25-c17651dd', 25, 1767312000000000, '6', NULL, NULL, '002-5', 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 26, 1767312000000000, 'decision', 'd26-548a15a3', 26, 1767312000000000, '8', NULL, NULL, '002-6', 0.45599999999999996, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 27, 1767312000000000, 'decision', 'd27-2212c3f5', 27, 1767312000000000, '8', NULL, NULL, '002-7', 0.123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 28, 1767312000000000, 'reward', 'd20-33d8b68a', 20, 1767312000000000, '6', 'sold', NULL, NULL, 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 29, 1767312000000000, 'reward', 'd21-b566099b', 21, 1767312000000000, '8', 'sold', NULL, NULL, 0.45599999999999996, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 30, 1767312000000000, 'reward', 'd22-8d1e8760', 22, 1767312000000000, '8', 'not sold', NULL, NULL, 0.123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 31, 1767312000000000, 'reward', 'd23-4109bde3', 23, 1767312000000000, '6', 'sold', NULL, NULL, 0.544, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 32, 1767312000000000, 'reward', 'd24-36c59b49', 24, 1767312000000000, '6', 'not sold', NULL, NULL, 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 33, 1767312000000000, 'reward', 'd25-c17651dd', 25, 1767312000000000, '6', 'sold', NULL, NULL, 0.481, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, true, 19);
+INSERT INTO public.corbandit_events VALUES (3, 34, 1767312000000000, 'reward', 'd26-548a15a3', 26, 1767312000000000, '8', 'sold', NULL, NULL, 0.45599999999999996, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 35, 1767312000000000, 'reward', 'd27-2212c3f5', 27, 1767312000000000, '8', 'not sold', NULL, NULL, 0.123, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, false, 19);
+INSERT INTO public.corbandit_events VALUES (3, 36, 1767398400000000, 'arm', NULL, NULL, NULL, '7', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 37, 1767398400000000, 'retirement', NULL, NULL, NULL, '10', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 38, 1767398400000000, 'terms', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 39, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.024, "6": 0.752, "8": 0.048, "7": 0.176}, "lessons": 16, "lasts": 1, "day": 20456}', NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 40, 1767398400000000, 'decision', 'd40-11b7da4c', 40, 1767398400000000, '7', NULL, NULL, '003-0', 0.714, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 41, 1767398400000000, 'decision', 'd41-abf361c9', 41, 1767398400000000, '6', NULL, NULL, '003-1', 0.8320000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 42, 1767398400000000, 'decision', 'd42-e642b821', 42, 1767398400000000, '6', NULL, NULL, '003-2', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 39);
+INSERT INTO public.corbandit_events VALUES (3, 43, 1767398400000000, 'decision', 'd43-43af3fb8', 43, 1767398400000000, '6', NULL, NULL, '003-3', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 44, 1767398400000000, 'decision', 'd44-78c6b6f8', 44, 1767398400000000, '6', NULL, NULL, '003-4', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 45, 1767398400000000, 'decision', 'd45-21ca3840', 45, 1767398400000000, '6', NULL, NULL, '003-5', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 46, 1767398400000000, 'decision', 'd46-1f72fb78', 46, 1767398400000000, '6', NULL, NULL, '003-6', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 47, 1767398400000000, 'decision', 'd47-16e208c8', 47, 1767398400000000, '6', NULL, NULL, '003-7', 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 48, 1767398400000000, 'reward', 'd40-11b7da4c', 40, 1767398400000000, '7', 'sold', NULL, NULL, 0.714, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 49, 1767398400000000, 'reward', 'd41-abf361c9', 41, 1767398400000000, '6', 'sold', NULL, NULL, 0.8320000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 50, 1767398400000000, 'reward', 'd42-e642b821', 42, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 39);
+INSERT INTO public.corbandit_events VALUES (3, 51, 1767398400000000, 'reward', 'd43-43af3fb8', 43, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 52, 1767398400000000, 'reward', 'd44-78c6b6f8', 44, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 53, 1767398400000000, 'reward', 'd45-21ca3840', 45, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 54, 1767398400000000, 'reward', 'd46-1f72fb78', 46, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 55, 1767398400000000, 'reward', 'd47-16e208c8', 47, 1767398400000000, '6', 'sold', NULL, NULL, 0.8140000000000001, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 39);
+INSERT INTO public.corbandit_events VALUES (3, 56, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.004, "6": 0.668, "8": 0.024, "7": 0.304}, "lessons": 24, "lasts": 1, "day": 20457}', NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 57, 1767484800000000, 'decision', 'd57-dd41c950', 57, 1767484800000000, '7', NULL, NULL, '004-0', 0.246, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 58, 1767484800000000, 'decision', 'd58-e7a71267', 58, 1767484800000000, '6', NULL, NULL, '004-1', 0.754, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 59, 1767484800000000, 'decision', 'd59-a22c8f40', 59, 1767484800000000, '6', NULL, NULL, '004-2', 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 60, 1767484800000000, 'decision', 'd60-43027d78', 60, 1767484800000000, '6', NULL, NULL, '004-3', 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 61, 1767484800000000, 'decision', 'd61-0029037c', 61, 1767484800000000, '6', NULL, NULL, '004-4', 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 62, 1767484800000000, 'decision', 'd62-ff559811', 62, 1767484800000000, '6', NULL, NULL, '004-5', 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 56);
+INSERT INTO public.corbandit_events VALUES (3, 63, 1767484800000000, 'decision', 'd63-bc0e3639', 63, 1767484800000000, '7', NULL, NULL, '004-6', 0.246, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 64, 1767484800000000, 'decision', 'd64-57535c6d', 64, 1767484800000000, '7', NULL, NULL, '004-7', 0.22799999999999998, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 65, 1767484800000000, 'reward', 'd57-dd41c950', 57, 1767484800000000, '7', 'sold', NULL, NULL, 0.246, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 66, 1767484800000000, 'reward', 'd58-e7a71267', 58, 1767484800000000, '6', 'sold', NULL, NULL, 0.754, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 67, 1767484800000000, 'reward', 'd59-a22c8f40', 59, 1767484800000000, '6', 'not sold', NULL, NULL, 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 68, 1767484800000000, 'reward', 'd60-43027d78', 60, 1767484800000000, '6', 'not sold', NULL, NULL, 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 69, 1767484800000000, 'reward', 'd61-0029037c', 61, 1767484800000000, '6', 'sold', NULL, NULL, 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 70, 1767484800000000, 'reward', 'd62-ff559811', 62, 1767484800000000, '6', 'sold', NULL, NULL, 0.751, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 56);
+INSERT INTO public.corbandit_events VALUES (3, 71, 1767484800000000, 'reward', 'd63-bc0e3639', 63, 1767484800000000, '7', 'sold', NULL, NULL, 0.246, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 72, 1767484800000000, 'reward', 'd64-57535c6d', 64, 1767484800000000, '7', 'sold', NULL, NULL, 0.22799999999999998, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 56);
+INSERT INTO public.corbandit_events VALUES (3, 73, 1767571200000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"6": 0.492, "8": 0.028, "7": 0.48}, "lessons": 32, "lasts": 1, "day": 20458}', NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 74, 1767571200000000, 'decision', 'd74-5f90e004', 74, 1767571200000000, '6', NULL, NULL, NULL, 0.619, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 73);
+INSERT INTO public.corbandit_events VALUES (3, 75, 1767571200000000, 'decision', 'd75-05c278d8', 75, 1767571200000000, '6', NULL, NULL, NULL, 0.619, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 73);
+INSERT INTO public.corbandit_events VALUES (3, 76, 1767571200000000, 'reward', 'd74-5f90e004', 74, 1767571200000000, '6', 'sold', NULL, NULL, 0.619, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 73);
+INSERT INTO public.corbandit_events VALUES (3, 77, 1767571200000000, 'correction', 'd74-5f90e004', 74, 1767571200000000, '6', 'not sold', 'sold', NULL, 0.619, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, false, 73);
+INSERT INTO public.corbandit_events VALUES (3, 78, 1767571200000000, 'void', 'd75-05c278d8', 75, 1767571200000000, '6', NULL, NULL, NULL, 0.619, NULL, NULL, NULL, NULL, '{"cost": 2.0}', NULL, NULL, NULL, true, 73);
+INSERT INTO public.corbandit_events VALUES (3, 79, 1767571200000000, 'refusal', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"reason": "unreadable"}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 80, 1767571200000000, 'conclusion', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (3, 81, 1767571200000000, 'reopening', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 2, 1767225600000000, 'tickets', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"4": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "6": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "8": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], "10": [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 3, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2, '{"among": null, "probabilities": {"4": 0.25, "6": 0.25, "8": 0.25, "10": 0.25}, "lessons": 0, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 4, 1767225600000000, 'decision', 'd4-e83d9b6e', 4, 1767225600000000, '6', NULL, NULL, '001-0', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 5, 1767225600000000, 'decision', 'd5-fc63dea4', 5, 1767225600000000, '4', NULL, NULL, '001-1', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 6, 1767225600000000, 'decision', 'd6-e734350e', 6, 1767225600000000, '8', NULL, NULL, '001-2', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 7, 1767225600000000, 'decision', 'd7-8684cc83', 7, 1767225600000000, '4', NULL, NULL, '001-3', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 8, 1767225600000000, 'decision', 'd8-8339bf7d', 8, 1767225600000000, '10', NULL, NULL, '001-4', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 9, 1767225600000000, 'decision', 'd9-20dcbe89', 9, 1767225600000000, '4', NULL, NULL, '001-5', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 10, 1767225600000000, 'decision', 'd10-a59b1d01', 10, 1767225600000000, '10', NULL, NULL, '001-6', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 11, 1767225600000000, 'decision', 'd11-a5501590', 11, 1767225600000000, '8', NULL, NULL, '001-7', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 12, 1767225600000000, 'decision', 'd12-be9d27ec', 12, 1767225600000000, '6', NULL, NULL, '001-8', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 13, 1767225600000000, 'decision', 'd13-b8564be1', 13, 1767225600000000, '8', NULL, NULL, '001-9', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 14, 1767225600000000, 'reward', 'd7-8684cc83', 7, 1767225600000000, '4', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 15, 1767225600000000, 'reward', 'd9-20dcbe89', 9, 1767225600000000, '4', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 16, 1767225600000000, 'reward', 'd10-a59b1d01', 10, 1767225600000000, '10', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 17, 1767225600000000, 'reward', 'd11-a5501590', 11, 1767225600000000, '8', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 18, 1767225600000000, 'reward', 'd12-be9d27ec', 12, 1767225600000000, '6', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 19, 1767225600000000, 'reward', 'd13-b8564be1', 13, 1767225600000000, '8', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 20, 1767312000000000, 'decision', 'd20-49a89335', 20, 1767312000000000, '10', NULL, NULL, '002-0', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 21, 1767312000000000, 'decision', 'd21-36fc7bf0', 21, 1767312000000000, '8', NULL, NULL, '002-1', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 22, 1767312000000000, 'decision', 'd22-4aba7f5e', 22, 1767312000000000, '6', NULL, NULL, '002-2', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 23, 1767312000000000, 'decision', 'd23-75c3f05a', 23, 1767312000000000, '4', NULL, NULL, '002-3', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 24, 1767312000000000, 'decision', 'd24-4ae76f17', 24, 1767312000000000, '4', NULL, NULL, '002-4', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 25, 1767312000000000, 'decision', 'd25-dfa7d258', 25, 1767312000000000, '6', NULL, NULL, '002-5', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 26, 1767312000000000, 'decision', 'd26-5b160681', 26, 1767312000000000, '8', NULL, NULL, '002-6', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 27, 1767312000000000, 'decision', 'd27-005b65cb', 27, 1767312000000000, '6', NULL, NULL, '002-7', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 28, 1767312000000000, 'decision', 'd28-0a3e07f0', 28, 1767312000000000, '8', NULL, NULL, '002-8', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 29, 1767312000000000, 'decision', 'd29-bae0c627', 29, 1767312000000000, '6', NULL, NULL, '002-9', 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 30, 1767312000000000, 'reward', 'd21-36fc7bf0', 21, 1767312000000000, '8', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 31, 1767312000000000, 'reward', 'd23-75c3f05a', 23, 1767312000000000, '4', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 32, 1767312000000000, 'reward', 'd24-4ae76f17', 24, 1767312000000000, '4', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 33, 1767312000000000, 'reward', 'd26-5b160681', 26, 1767312000000000, '8', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 34, 1767312000000000, 'reward', 'd27-005b65cb', 27, 1767312000000000, '6', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 35, 1767312000000000, 'reward', 'd28-0a3e07f0', 28, 1767312000000000, '8', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 36, 1767312000000000, 'reward', 'd29-bae0c627', 29, 1767312000000000, '6', 'sold', NULL, NULL, 0.25, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (4, 79, 1767571200000000, 'decision', 'd79-0ef23d84', 79, 1767571200000000, '6', NULL, NULL, '005-4', 0.3097062614679388, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 80, 1767571200000000, 'decision', 'd80-d6eef723', 80, 1767571200000000, '10', NULL, NULL, '005-5', 0.1457490440949328, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 81, 1767571200000000, 'decision', 'd81-3019f255', 81, 1767571200000000, '8', NULL, NULL, '005-6', 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 82, 1767571200000000, 'decision', 'd82-7958fe02', 82, 1767571200000000, '8', NULL, NULL, '005-7', 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 83, 1767571200000000, 'decision', 'd83-6bbd54bb', 83, 1767571200000000, '4', NULL, NULL, '005-8', 0.04491108703348435, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 37, 1767398400000000, 'tickets', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"4": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 2.1668391942840457, 1.0032777521458576, 1.0058658395349267, 0.9980040108369191, 0.7002915234403352, 1.0032777521458576, 1.0058658395349267, 0.9980040108369191], "6": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0267569602156095, 1.124360951470493, 1.0058658395349267, 0.9242703229557453, 1.0267569602156095, 0.9295139231317661, 1.0058658395349267, 1.0429225393840806], "8": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 0.8432726909390337, 0.9232246477323142, 0.9463267187895352, 1.0467523974642148, 1.2199631548137688, 1.0875724752329683, 1.0685596442643, 0.9466726879382648], "10": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0267569602156095, 1.0032777521458576, 1.108904329693003, 0.9980040108369191, 1.0267569602156095, 1.0032777521458576, 0.7631007383442606, 0.9980040108369193]}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 38, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 37, '{"among": null, "probabilities": {"4": 0.05079806072226967, "6": 0.2780210133610984, "8": 0.4614615035084993, "10": 0.2097194224081327}, "lessons": 10, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 39, 1767398400000000, 'decision', 'd39-b6baed80', 39, 1767398400000000, '4', NULL, NULL, '003-0', 0.05079806072226967, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 40, 1767398400000000, 'decision', 'd40-3cb96924', 40, 1767398400000000, '6', NULL, NULL, '003-1', 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 41, 1767398400000000, 'decision', 'd41-86367eea', 41, 1767398400000000, '6', NULL, NULL, '003-2', 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 42, 1767398400000000, 'decision', 'd42-c15a74cb', 42, 1767398400000000, '10', NULL, NULL, '003-3', 0.2097194224081327, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 43, 1767398400000000, 'decision', 'd43-044eac3c', 43, 1767398400000000, '6', NULL, NULL, '003-4', 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 44, 1767398400000000, 'decision', 'd44-2d059dd6', 44, 1767398400000000, '8', NULL, NULL, '003-5', 0.4614615035084993, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 45, 1767398400000000, 'decision', 'd45-c60b624b', 45, 1767398400000000, '8', NULL, NULL, '003-6', 0.4614615035084993, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 46, 1767398400000000, 'decision', 'd46-a8b303dc', 46, 1767398400000000, '6', NULL, NULL, '003-7', 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 47, 1767398400000000, 'decision', 'd47-d44f6471', 47, 1767398400000000, '6', NULL, NULL, '003-8', 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 48, 1767398400000000, 'decision', 'd48-037002ba', 48, 1767398400000000, '8', NULL, NULL, '003-9', 0.4614615035084993, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 49, 1767398400000000, 'reward', 'd39-b6baed80', 39, 1767398400000000, '4', 'sold', NULL, NULL, 0.05079806072226967, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 50, 1767398400000000, 'reward', 'd40-3cb96924', 40, 1767398400000000, '6', 'sold', NULL, NULL, 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 51, 1767398400000000, 'reward', 'd41-86367eea', 41, 1767398400000000, '6', 'sold', NULL, NULL, 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 52, 1767398400000000, 'reward', 'd43-044eac3c', 43, 1767398400000000, '6', 'sold', NULL, NULL, 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 53, 1767398400000000, 'reward', 'd44-2d059dd6', 44, 1767398400000000, '8', 'sold', NULL, NULL, 0.4614615035084993, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 54, 1767398400000000, 'reward', 'd47-d44f6471', 47, 1767398400000000, '6', 'sold', NULL, NULL, 0.2780210133610984, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 55, 1767398400000000, 'reward', 'd48-037002ba', 48, 1767398400000000, '8', 'sold', NULL, NULL, 0.4614615035084993, 37, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 38);
+INSERT INTO public.corbandit_events VALUES (4, 56, 1767484800000000, 'tickets', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"4": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 2.763888499311186, 1.009804665679883, 1.0106039615987807, 0.9975718096933609, 0.651076165887416, 1.009804665679883, 1.0106039615987807, 0.9975718096933609], "6": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0472693156245212, 1.1745244184813421, 1.0106039615987807, 0.9567778734066348, 1.0472693156245212, 0.9164772047905702, 1.0106039615987807, 1.0206849726781881], "8": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 0.7760778691885445, 0.8867102885853893, 0.9388723993649624, 1.0280569463636398, 1.2721999594247417, 1.1119011655950752, 1.070099298513315, 0.9722869361927421], "10": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0472693156245212, 1.009804665679883, 1.1490805122601186, 0.9975718096933609, 1.0472693156245212, 1.009804665679883, 0.6784982978784446, 0.997571809693361]}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 57, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 56, '{"among": null, "probabilities": {"4": 0.04832413069612342, "6": 0.29932071686597334, "8": 0.48019009125951767, "10": 0.17216506117838556}, "lessons": 20, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 58, 1767484800000000, 'decision', 'd58-8c5bc6c4', 58, 1767484800000000, '8', NULL, NULL, '004-0', 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 59, 1767484800000000, 'decision', 'd59-9ff88f80', 59, 1767484800000000, '6', NULL, NULL, '004-1', 0.29932071686597334, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 60, 1767484800000000, 'decision', 'd60-6442fee6', 60, 1767484800000000, '6', NULL, NULL, '004-2', 0.29932071686597334, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 61, 1767484800000000, 'decision', 'd61-5419fd78', 61, 1767484800000000, '8', NULL, NULL, '004-3', 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 62, 1767484800000000, 'decision', 'd62-ebd93804', 62, 1767484800000000, '10', NULL, NULL, '004-4', 0.17216506117838556, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 63, 1767484800000000, 'decision', 'd63-fc0cd074', 63, 1767484800000000, '8', NULL, NULL, '004-5', 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 64, 1767484800000000, 'decision', 'd64-79995e43', 64, 1767484800000000, '10', NULL, NULL, '004-6', 0.17216506117838556, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 65, 1767484800000000, 'decision', 'd65-e7fb35b6', 65, 1767484800000000, '8', NULL, NULL, '004-7', 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 66, 1767484800000000, 'decision', 'd66-6092f937', 66, 1767484800000000, '6', NULL, NULL, '004-8', 0.29932071686597334, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 67, 1767484800000000, 'decision', 'd67-47617405', 67, 1767484800000000, '8', NULL, NULL, '004-9', 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 68, 1767484800000000, 'reward', 'd58-8c5bc6c4', 58, 1767484800000000, '8', 'sold', NULL, NULL, 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 69, 1767484800000000, 'reward', 'd59-9ff88f80', 59, 1767484800000000, '6', 'sold', NULL, NULL, 0.29932071686597334, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 70, 1767484800000000, 'reward', 'd60-6442fee6', 60, 1767484800000000, '6', 'sold', NULL, NULL, 0.29932071686597334, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 71, 1767484800000000, 'reward', 'd61-5419fd78', 61, 1767484800000000, '8', 'sold', NULL, NULL, 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 72, 1767484800000000, 'reward', 'd63-fc0cd074', 63, 1767484800000000, '8', 'sold', NULL, NULL, 0.48019009125951767, 56, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 57);
+INSERT INTO public.corbandit_events VALUES (4, 73, 1767571200000000, 'tickets', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"4": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 3.5410310713514637, 1.0124779560754695, 1.0163974029983316, 0.9971404450376049, 0.6122721216861282, 1.0124779560754695, 1.0163974029983316, 0.9971404450376049], "6": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0719019217408257, 1.2164565458408778, 1.0163974029983316, 0.9503949696529056, 1.0719019217408257, 0.9235069403148585, 1.0163974029983316, 1.0175298027244706], "8": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 0.706047437239053, 0.8610641972522927, 0.9354725246248907, 1.031839714917418, 1.3203217260901077, 1.1152898059667362, 1.0713464149802312, 0.9735792036157729], "10": [2.0, 4.0, 0.0, 1.0, 3.0, 2.0, 1.0719019217408257, 1.0124779560754695, 1.1813067927047256, 0.9971404450376049, 1.0719019217408257, 1.0124779560754698, 0.5824452733764847, 0.9971404450376049]}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 74, 1767571200000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 73, '{"among": null, "probabilities": {"4": 0.04491108703348435, "6": 0.3097062614679388, "8": 0.49963360740364404, "10": 0.1457490440949328}, "lessons": 30, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (4, 75, 1767571200000000, 'decision', 'd75-e79464c3', 75, 1767571200000000, '8', NULL, NULL, '005-0', 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 76, 1767571200000000, 'decision', 'd76-93f8055c', 76, 1767571200000000, '6', NULL, NULL, '005-1', 0.3097062614679388, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 77, 1767571200000000, 'decision', 'd77-2a8e0123', 77, 1767571200000000, '6', NULL, NULL, '005-2', 0.3097062614679388, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 78, 1767571200000000, 'decision', 'd78-83d8cf35', 78, 1767571200000000, '8', NULL, NULL, '005-3', 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 84, 1767571200000000, 'decision', 'd84-d8a23d25', 84, 1767571200000000, '10', NULL, NULL, '005-9', 0.1457490440949328, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 85, 1767571200000000, 'reward', 'd76-93f8055c', 76, 1767571200000000, '6', 'sold', NULL, NULL, 0.3097062614679388, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 86, 1767571200000000, 'reward', 'd79-0ef23d84', 79, 1767571200000000, '6', 'sold', NULL, NULL, 0.3097062614679388, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 87, 1767571200000000, 'reward', 'd81-3019f255', 81, 1767571200000000, '8', 'sold', NULL, NULL, 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 88, 1767571200000000, 'reward', 'd82-7958fe02', 82, 1767571200000000, '8', 'sold', NULL, NULL, 0.49963360740364404, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (4, 89, 1767571200000000, 'reward', 'd83-6bbd54bb', 83, 1767571200000000, '4', 'sold', NULL, NULL, 0.04491108703348435, 73, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 74);
+INSERT INTO public.corbandit_events VALUES (5, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 2, 1767225600000000, 'group', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'tea', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 3, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 1.0}, "lessons": 0, "lasts": 1, "day": 20454}', 'tea', '{"heat": 0.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 4, 1767225600000000, 'decision', 'd4-53939571', 4, 1767225600000000, '4', NULL, NULL, 'tea-0', 1, NULL, NULL, 'tea', '{"heat": 0.0, "market": "home"}', '{"cost": 1.0}', 1767225600000000, NULL, NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (5, 5, 1767225600000000, 'reward', 'd4-53939571', 4, 1767225600000000, '4', NULL, NULL, NULL, 1, NULL, NULL, 'tea', '{"heat": 0.0, "market": "home"}', '{"cost": 1.0}', 1767225600000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 3);
+INSERT INTO public.corbandit_events VALUES (5, 6, 1767225600000000, 'group', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'pie', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 7, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"8": 1.0}, "lessons": 100, "lasts": 1, "day": 20454}', 'pie', '{"heat": 0.0, "market": "home"}', '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 8, 1767225600000000, 'decision', 'd8-daa098fd', 8, 1767225600000000, '8', NULL, NULL, 'pie-0', 1, NULL, NULL, 'pie', '{"heat": 0.0, "market": "home"}', '{"cost": 7.5}', 1767225600000000, NULL, NULL, NULL, 7);
+INSERT INTO public.corbandit_events VALUES (5, 9, 1767225600000000, 'reward', 'd8-daa098fd', 8, 1767225600000000, '8', NULL, NULL, NULL, 1, NULL, NULL, 'pie', '{"heat": 0.0, "market": "home"}', '{"cost": 7.5}', 1767225600000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 7);
+INSERT INTO public.corbandit_events VALUES (5, 10, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 0.208, "6": 0.792}, "lessons": 200, "lasts": 1, "day": 20455}', 'tea', '{"heat": 1.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 11, 1767312000000000, 'decision', 'd11-f5db989e', 11, 1767312000000000, '6', NULL, NULL, 'tea-1', 0.792, NULL, NULL, 'tea', '{"heat": 1.0, "market": "home"}', '{"cost": 1.0}', 1767312000000000, NULL, NULL, NULL, 10);
+INSERT INTO public.corbandit_events VALUES (5, 12, 1767312000000000, 'reward', 'd11-f5db989e', 11, 1767312000000000, '6', NULL, NULL, NULL, 0.792, NULL, NULL, 'tea', '{"heat": 1.0, "market": "home"}', '{"cost": 1.0}', 1767312000000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 10);
+INSERT INTO public.corbandit_events VALUES (5, 13, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"8": 0.152, "10": 0.848}, "lessons": 300, "lasts": 1, "day": 20455}', 'pie', '{"heat": 1.0, "market": "home"}', '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 14, 1767312000000000, 'decision', 'd14-34775f7f', 14, 1767312000000000, '10', NULL, NULL, 'pie-1', 0.848, NULL, NULL, 'pie', '{"heat": 1.0, "market": "home"}', '{"cost": 7.5}', 1767312000000000, NULL, NULL, NULL, 13);
+INSERT INTO public.corbandit_events VALUES (5, 15, 1767312000000000, 'reward', 'd14-34775f7f', 14, 1767312000000000, '10', NULL, NULL, NULL, 0.848, NULL, NULL, 'pie', '{"heat": 1.0, "market": "home"}', '{"cost": 7.5}', 1767312000000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 13);
+INSERT INTO public.corbandit_events VALUES (5, 16, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 0.1, "6": 0.9}, "lessons": 400, "lasts": 1, "day": 20456}', 'tea', '{"heat": 2.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 17, 1767398400000000, 'decision', 'd17-6c3e32d5', 17, 1767398400000000, '6', NULL, NULL, 'tea-2', 0.9, NULL, NULL, 'tea', '{"heat": 2.0, "market": "home"}', '{"cost": 1.0}', 1767398400000000, NULL, NULL, NULL, 16);
+INSERT INTO public.corbandit_events VALUES (5, 18, 1767398400000000, 'reward', 'd17-6c3e32d5', 17, 1767398400000000, '6', NULL, NULL, NULL, 0.9, NULL, NULL, 'tea', '{"heat": 2.0, "market": "home"}', '{"cost": 1.0}', 1767398400000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 16);
+INSERT INTO public.corbandit_events VALUES (5, 22, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 0.072, "6": 0.928}, "lessons": 600, "lasts": 1, "day": 20457}', 'tea', '{"heat": 3.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 23, 1767484800000000, 'decision', 'd23-534466b7', 23, 1767484800000000, '6', NULL, NULL, 'tea-3', 0.928, NULL, NULL, 'tea', '{"heat": 3.0, "market": "home"}', '{"cost": 1.0}', 1767484800000000, NULL, NULL, NULL, 22);
+INSERT INTO public.corbandit_events VALUES (5, 24, 1767484800000000, 'reward', 'd23-534466b7', 23, 1767484800000000, '6', NULL, NULL, NULL, 0.928, NULL, NULL, 'tea', '{"heat": 3.0, "market": "home"}', '{"cost": 1.0}', 1767484800000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 22);
+INSERT INTO public.corbandit_events VALUES (5, 25, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"10": 1.0}, "lessons": 700, "lasts": 1, "day": 20457}', 'pie', '{"heat": 3.0, "market": "home"}', '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 26, 1767484800000000, 'decision', 'd26-aff41a36', 26, 1767484800000000, '10', NULL, NULL, 'pie-3', 1, NULL, NULL, 'pie', '{"heat": 3.0, "market": "home"}', '{"cost": 7.5}', 1767484800000000, NULL, NULL, NULL, 25);
+INSERT INTO public.corbandit_events VALUES (5, 27, 1767484800000000, 'reward', 'd26-aff41a36', 26, 1767484800000000, '10', NULL, NULL, NULL, 1, NULL, NULL, 'pie', '{"heat": 3.0, "market": "home"}', '{"cost": 7.5}', 1767484800000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 25);
+INSERT INTO public.corbandit_events VALUES (5, 28, 1767571200000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 0.044, "6": 0.956}, "lessons": 800, "lasts": 1, "day": 20458}', 'tea', '{"heat": 4.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 29, 1767571200000000, 'decision', 'd29-bebada1c', 29, 1767571200000000, '6', NULL, NULL, 'tea-4', 0.956, NULL, NULL, 'tea', '{"heat": 4.0, "market": "home"}', '{"cost": 1.0}', 1767571200000000, NULL, NULL, NULL, 28);
+INSERT INTO public.corbandit_events VALUES (5, 30, 1767571200000000, 'reward', 'd29-bebada1c', 29, 1767571200000000, '6', NULL, NULL, NULL, 0.956, NULL, NULL, 'tea', '{"heat": 4.0, "market": "home"}', '{"cost": 1.0}', 1767571200000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 28);
+INSERT INTO public.corbandit_events VALUES (5, 31, 1767571200000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"10": 1.0}, "lessons": 900, "lasts": 1, "day": 20458}', 'pie', '{"heat": 4.0, "market": "home"}', '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 32, 1767571200000000, 'decision', 'd32-e5015666', 32, 1767571200000000, '10', NULL, NULL, 'pie-4', 1, NULL, NULL, 'pie', '{"heat": 4.0, "market": "home"}', '{"cost": 7.5}', 1767571200000000, NULL, NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (5, 33, 1767571200000000, 'reward', 'd32-e5015666', 32, 1767571200000000, '10', NULL, NULL, NULL, 1, NULL, NULL, 'pie', '{"heat": 4.0, "market": "home"}', '{"cost": 7.5}', 1767571200000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 31);
+INSERT INTO public.corbandit_events VALUES (5, 34, 1767657600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["4", "6"], "probabilities": {"4": 0.048, "6": 0.952}, "lessons": 1000, "lasts": 1, "day": 20459}', 'tea', '{"heat": 5.0, "market": "home"}', '{"cost": 1.0}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 35, 1767657600000000, 'decision', 'd35-d94677ac', 35, 1767657600000000, '6', NULL, NULL, 'tea-5', 0.952, NULL, NULL, 'tea', '{"heat": 5.0, "market": "home"}', '{"cost": 1.0}', 1767657600000000, NULL, NULL, NULL, 34);
+INSERT INTO public.corbandit_events VALUES (5, 36, 1767657600000000, 'reward', 'd35-d94677ac', 35, 1767657600000000, '6', NULL, NULL, NULL, 0.952, NULL, NULL, 'tea', '{"heat": 5.0, "market": "home"}', '{"cost": 1.0}', 1767657600000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 34);
+INSERT INTO public.corbandit_events VALUES (5, 37, 1767657600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"10": 1.0}, "lessons": 1100, "lasts": 1, "day": 20459}', 'pie', '{"heat": 5.0, "market": "home"}', '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 38, 1767657600000000, 'decision', 'd38-a51c51d9', 38, 1767657600000000, '10', NULL, NULL, 'pie-5', 1, NULL, NULL, 'pie', '{"heat": 5.0, "market": "home"}', '{"cost": 7.5}', 1767657600000000, NULL, NULL, NULL, 37);
+INSERT INTO public.corbandit_events VALUES (5, 39, 1767657600000000, 'reward', 'd38-a51c51d9', 38, 1767657600000000, '10', NULL, NULL, NULL, 1, NULL, NULL, 'pie', '{"heat": 5.0, "market": "home"}', '{"cost": 7.5}', 1767657600000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 37);
+INSERT INTO public.corbandit_events VALUES (5, 20, 1767398400000000, 'decision', 'd20-a502cf9b', 20, 1767398400000000, '10', NULL, NULL, NULL, 0.996, NULL, NULL, 'pie', NULL, '{"cost": 7.5}', 1767398400000000, NULL, NULL, NULL, 19);
+INSERT INTO public.corbandit_events VALUES (5, 21, 1767398400000000, 'reward', 'd20-a502cf9b', 20, 1767398400000000, '10', NULL, NULL, NULL, 0.996, NULL, NULL, 'pie', NULL, '{"cost": 7.5}', 1767398400000000, '{"not sold": 60, "sold": 40}', NULL, NULL, 19);
+INSERT INTO public.corbandit_events VALUES (5, 19, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": ["8", "10"], "probabilities": {"8": 0.004, "10": 0.996}, "lessons": 500, "lasts": 1, "day": 20456}', 'pie', NULL, '{"cost": 7.5}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (5, 40, 1767744000000000, 'forgetting', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pulls": 1}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "pricing", "prices": [4.0, 6.0, 8.0, 10.0], "cost": 1.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 2, 1767225600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.168, "6": 0.392, "8": 0.34, "10": 0.1}, "lessons": 0, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 3, 1767225600000000, 'decision', 'd3-ee72ef62', 3, 1767225600000000, '8', NULL, NULL, '001-0', 0.34, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (6, 4, 1767225600000000, 'decision', 'd4-e89cd96c', 4, 1767225600000000, '6', NULL, NULL, '001-1', 0.392, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (6, 5, 1767225600000000, 'decision', 'd5-36473551', 5, 1767225600000000, '6', NULL, NULL, '001-2', 0.392, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (6, 6, 1767225600000000, 'decision', 'd6-32c43be0', 6, 1767225600000000, '8', NULL, NULL, '001-3', 0.34, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (6, 7, 1767225600000000, 'reward', 'd6-32c43be0', 6, 1767225600000000, '8', 'sold', NULL, NULL, 0.34, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 2);
+INSERT INTO public.corbandit_events VALUES (6, 8, 1767312000000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.176, "6": 0.288, "8": 0.408, "10": 0.128}, "lessons": 4, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 9, 1767312000000000, 'decision', 'd9-f9d48be2', 9, 1767312000000000, '4', NULL, NULL, '002-0', 0.176, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 10, 1767312000000000, 'decision', 'd10-9daa8e00', 10, 1767312000000000, '10', NULL, NULL, '002-1', 0.128, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 11, 1767312000000000, 'decision', 'd11-15b0d465', 11, 1767312000000000, '8', NULL, NULL, '002-2', 0.408, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 12, 1767312000000000, 'decision', 'd12-1e48c350', 12, 1767312000000000, '6', NULL, NULL, '002-3', 0.288, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 13, 1767312000000000, 'reward', 'd9-f9d48be2', 9, 1767312000000000, '4', 'sold', NULL, NULL, 0.176, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 14, 1767312000000000, 'reward', 'd10-9daa8e00', 10, 1767312000000000, '10', 'sold', NULL, NULL, 0.128, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 15, 1767312000000000, 'reward', 'd11-15b0d465', 11, 1767312000000000, '8', 'sold', NULL, NULL, 0.408, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 16, 1767312000000000, 'reward', 'd12-1e48c350', 12, 1767312000000000, '6', 'sold', NULL, NULL, 0.288, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 8);
+INSERT INTO public.corbandit_events VALUES (6, 17, 1767355200000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.008, "6": 0.196, "8": 0.42, "10": 0.376}, "lessons": 8, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 10, 1767484800000000, 'observation', 'o10-dbfd2d96', 10, 1767484800000000, '40', '9', NULL, 'rye-3', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 18, 1767398400000000, 'decision', 'd18-35037a4c', 18, 1767398400000000, '6', NULL, NULL, NULL, 0.196, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 17);
+INSERT INTO public.corbandit_events VALUES (6, 19, 1767398400000000, 'clock', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"first": 17, "events": 2, "ahead": 31536000000000}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 20, 1767398400000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"4": 0.004, "6": 0.176, "8": 0.448, "10": 0.372}, "lessons": 8, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 21, 1767398400000000, 'decision', 'd21-f4ab49c6', 21, 1767398400000000, '10', NULL, NULL, '003-0', 0.372, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 22, 1767398400000000, 'decision', 'd22-c21b5720', 22, 1767398400000000, '8', NULL, NULL, '003-1', 0.448, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 23, 1767398400000000, 'decision', 'd23-4ce641e2', 23, 1767398400000000, '8', NULL, NULL, '003-2', 0.448, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 24, 1767398400000000, 'decision', 'd24-5a01f1f0', 24, 1767398400000000, '6', NULL, NULL, '003-3', 0.176, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 25, 1767398400000000, 'reward', 'd22-c21b5720', 22, 1767398400000000, '8', 'sold', NULL, NULL, 0.448, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 26, 1767398400000000, 'reward', 'd24-5a01f1f0', 24, 1767398400000000, '6', 'sold', NULL, NULL, 0.176, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 20);
+INSERT INTO public.corbandit_events VALUES (6, 27, 1767484800000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"6": 0.212, "8": 0.524, "10": 0.264}, "lessons": 13, "lasts": 1, "day": null}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (6, 28, 1767484800000000, 'decision', 'd28-425fe736', 28, 1767484800000000, '8', NULL, NULL, '004-0', 0.524, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (6, 29, 1767484800000000, 'decision', 'd29-67036961', 29, 1767484800000000, '8', NULL, NULL, '004-1', 0.524, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (6, 30, 1767484800000000, 'decision', 'd30-8e024bed', 30, 1767484800000000, '8', NULL, NULL, '004-2', 0.524, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (6, 31, 1767484800000000, 'decision', 'd31-97f44a0a', 31, 1767484800000000, '6', NULL, NULL, '004-3', 0.212, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (6, 32, 1767484800000000, 'reward', 'd29-67036961', 29, 1767484800000000, '8', 'sold', NULL, NULL, 0.524, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (6, 33, 1767484800000000, 'reward', 'd30-8e024bed', 30, 1767484800000000, '8', 'sold', NULL, NULL, 0.524, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 27);
+INSERT INTO public.corbandit_events VALUES (7, 1, 1767225600000000, 'model', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"problem": {"kind": "stocking", "quantities": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40], "price": 3.0, "cost": 1.0, "salvage": 0.0}, "description": "", "metadata": {}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 2, 1767225600000000, 'group', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 3, 1767225600000000, 'observation', 'o3-c1ed12f3', 3, 1767225600000000, '40', '9', NULL, 'rye-0', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 4, 1767225600000000, 'group', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 5, 1767225600000000, 'observation', 'o5-e5f3cad1', 5, 1767225600000000, '20', '20', NULL, 'bun-0', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 6, 1767312000000000, 'observation', 'o6-9bb491a3', 6, 1767312000000000, '40', '11', NULL, 'rye-1', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 7, 1767312000000000, 'observation', 'o7-359f8d14', 7, 1767312000000000, '20', '20', NULL, 'bun-1', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 8, 1767398400000000, 'observation', 'o8-e5d9a423', 8, 1767398400000000, '40', '11', NULL, 'rye-2', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 9, 1767398400000000, 'observation', 'o9-c573180a', 9, 1767398400000000, '20', '20', NULL, 'bun-2', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 11, 1767484800000000, 'observation', 'o11-3a4c1371', 11, 1767484800000000, '20', '20', NULL, 'bun-3', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 12, 1767571200000000, 'observation', 'o12-4133de20', 12, 1767571200000000, '40', '10', NULL, 'rye-4', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 13, 1767571200000000, 'observation', 'o13-d9f6500b', 13, 1767571200000000, '20', '20', NULL, 'bun-4', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 14, 1767657600000000, 'observation', 'o14-bd710866', 14, 1767657600000000, '40', '11', NULL, 'rye-5', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 15, 1767657600000000, 'observation', 'o15-2afc395f', 15, 1767657600000000, '20', '20', NULL, 'bun-5', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 16, 1767744000000000, 'observation', 'o16-8b881335', 16, 1767744000000000, '40', '10', NULL, 'rye-6', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 17, 1767744000000000, 'observation', 'o17-57c73232', 17, 1767744000000000, '20', '20', NULL, 'bun-6', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 18, 1767830400000000, 'observation', 'o18-acd4e2eb', 18, 1767830400000000, '40', '11', NULL, 'rye-7', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 19, 1767830400000000, 'observation', 'o19-69582c76', 19, 1767830400000000, '20', '20', NULL, 'bun-7', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 20, 1767916800000000, 'observation', 'o20-4b5bc6be', 20, 1767916800000000, '40', '11', NULL, 'rye-8', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 21, 1767916800000000, 'observation', 'o21-83310426', 21, 1767916800000000, '20', '20', NULL, 'bun-8', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 22, 1768003200000000, 'observation', 'o22-ea943895', 22, 1768003200000000, '40', '9', NULL, 'rye-9', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 23, 1768003200000000, 'observation', 'o23-d16bdad2', 23, 1768003200000000, '20', '20', NULL, 'bun-9', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 24, 1768089600000000, 'observation', 'o24-9200a554', 24, 1768089600000000, '40', '11', NULL, 'rye-10', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 25, 1768089600000000, 'observation', 'o25-a043dd5d', 25, 1768089600000000, '20', '20', NULL, 'bun-10', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 26, 1768176000000000, 'observation', 'o26-631fe9d4', 26, 1768176000000000, '40', '9', NULL, 'rye-11', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 27, 1768176000000000, 'observation', 'o27-bdbbe89b', 27, 1768176000000000, '20', '20', NULL, 'bun-11', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 28, 1768262400000000, 'observation', 'o28-577de9fc', 28, 1768262400000000, '40', '10', NULL, 'rye-12', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 29, 1768262400000000, 'observation', 'o29-e2185ba8', 29, 1768262400000000, '20', '20', NULL, 'bun-12', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 30, 1768348800000000, 'observation', 'o30-8e97a256', 30, 1768348800000000, '40', '10', NULL, 'rye-13', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 31, 1768348800000000, 'observation', 'o31-f34279ef', 31, 1768348800000000, '20', '20', NULL, 'bun-13', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 32, 1768435200000000, 'observation', 'o32-457a57c6', 32, 1768435200000000, '40', '11', NULL, 'rye-14', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 33, 1768435200000000, 'observation', 'o33-caf72fd8', 33, 1768435200000000, '20', '20', NULL, 'bun-14', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 34, 1768521600000000, 'observation', 'o34-a97e18d0', 34, 1768521600000000, '40', '9', NULL, 'rye-15', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 35, 1768521600000000, 'observation', 'o35-4122d8b5', 35, 1768521600000000, '20', '20', NULL, 'bun-15', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 36, 1768608000000000, 'observation', 'o36-51e75f9e', 36, 1768608000000000, '40', '9', NULL, 'rye-16', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 37, 1768608000000000, 'observation', 'o37-f151b645', 37, 1768608000000000, '20', '20', NULL, 'bun-16', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 38, 1768694400000000, 'observation', 'o38-1949aa45', 38, 1768694400000000, '40', '11', NULL, 'rye-17', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 39, 1768694400000000, 'observation', 'o39-cb6cce94', 39, 1768694400000000, '20', '20', NULL, 'bun-17', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 40, 1768780800000000, 'observation', 'o40-a80c3e80', 40, 1768780800000000, '40', '10', NULL, 'rye-18', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 41, 1768780800000000, 'observation', 'o41-f0a66efc', 41, 1768780800000000, '20', '20', NULL, 'bun-18', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 42, 1768867200000000, 'observation', 'o42-407d7700', 42, 1768867200000000, '40', '11', NULL, 'rye-19', NULL, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 43, 1768867200000000, 'observation', 'o43-b978f969', 43, 1768867200000000, '20', '20', NULL, 'bun-19', NULL, NULL, NULL, 'bun', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 44, 1768953600000000, 'allocation', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"among": null, "probabilities": {"11": 1.0}, "lessons": 40, "lasts": 1, "day": 20474}', 'rye', NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.corbandit_events VALUES (7, 45, 1768953600000000, 'decision', 'd45-a97a7627', 45, 1768953600000000, '11', NULL, NULL, 'tomorrow', 1, NULL, NULL, 'rye', NULL, NULL, NULL, NULL, NULL, NULL, 44);
+
+
+--
+-- Data for Name: corbandit_experiments; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.corbandit_experiments VALUES (1, 'windowed', 1767225600000000, '{"label": "auto", "policy": {"name": "auto", "options": {}}, "seed": 3, "floor": 0.05, "window": 129600000000, "silence": "not sold", "half_life": null, "features": {}, "baseline": null, "holdout": null, "max_step": null}');
+INSERT INTO public.corbandit_experiments VALUES (2, 'fading', 1767225600000000, '{"label": "auto", "policy": {"name": "auto", "options": {}}, "seed": 3, "floor": 0.0, "window": null, "silence": null, "half_life": 172800000000, "features": {}, "baseline": null, "holdout": null, "max_step": null}');
+INSERT INTO public.corbandit_experiments VALUES (3, 'changed', 1767225600000000, '{"label": "auto", "policy": {"name": "auto", "options": {}}, "seed": 3, "floor": 0.0, "window": null, "silence": null, "half_life": null, "features": {}, "baseline": "6", "holdout": 0.25, "max_step": 1}');
+INSERT INTO public.corbandit_experiments VALUES (4, 'proving', 1767225600000000, '{"label": "certified", "policy": {"name": "certified", "options": {"delta": 0.05, "epsilon": 0.0, "floor": 0.0, "doubt": false}}, "seed": 3, "floor": 0.0, "window": 129600000000, "silence": "not sold", "half_life": null, "features": {}, "baseline": null, "holdout": null, "max_step": null}');
+INSERT INTO public.corbandit_experiments VALUES (5, 'catalogue', 1767225600000000, '{"label": "auto", "policy": {"name": "auto", "options": {}}, "seed": 3, "floor": 0.0, "window": null, "silence": null, "half_life": null, "features": {"market": "category", "heat": "number"}, "baseline": {"tea": "4", "pie": "8"}, "holdout": null, "max_step": null}');
+INSERT INTO public.corbandit_experiments VALUES (6, 'repaired', 1767225600000000, '{"label": "latent-ts", "policy": {"name": "latent-ts", "options": {"doubt": false}}, "seed": 3, "floor": 0.0, "window": 3600000000, "silence": "not sold", "half_life": null, "features": {}, "baseline": null, "holdout": null, "max_step": null}');
+INSERT INTO public.corbandit_experiments VALUES (7, 'bakery', 1767225600000000, '{"label": "auto", "policy": {"name": "auto", "options": {}}, "seed": 3, "floor": 0.0, "window": null, "silence": null, "half_life": null, "features": {}, "baseline": null, "holdout": null, "max_step": null}');
+
+
+--
+-- Data for Name: corbandit_schema; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+INSERT INTO public.corbandit_schema VALUES (2);
+
+
+--
+-- Name: corbandit_experiments_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
+--
+
+SELECT pg_catalog.setval('public.corbandit_experiments_id_seq', 7, true);
+
+
+--
+-- Name: corbandit_schema_version_seq; Type: SEQUENCE SET; Schema: public; Owner: -
+--
+
+SELECT pg_catalog.setval('public.corbandit_schema_version_seq', 1, false);
+
+
+--
+-- Name: corbandit_caches corbandit_caches_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_caches
+    ADD CONSTRAINT corbandit_caches_pkey PRIMARY KEY (experiment, name, checkpoint);
+
+
+--
+-- Name: corbandit_events corbandit_events_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_events
+    ADD CONSTRAINT corbandit_events_pkey PRIMARY KEY (experiment, seq);
+
+
+--
+-- Name: corbandit_experiments corbandit_experiments_name_key; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_experiments
+    ADD CONSTRAINT corbandit_experiments_name_key UNIQUE (name);
+
+
+--
+-- Name: corbandit_experiments corbandit_experiments_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_experiments
+    ADD CONSTRAINT corbandit_experiments_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: corbandit_schema corbandit_schema_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.corbandit_schema
+    ADD CONSTRAINT corbandit_schema_pkey PRIMARY KEY (version);
+
+
+--
+-- Name: corbandit_groups; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX corbandit_groups ON public.corbandit_events USING btree (experiment, "group", kind, seq) WHERE ("group" IS NOT NULL);
+
+
+--
+-- Name: corbandit_keys; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE UNIQUE INDEX corbandit_keys ON public.corbandit_events USING btree (experiment, key, kind) WHERE (key IS NOT NULL);
+
+
+--
+-- Name: corbandit_observations; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX corbandit_observations ON public.corbandit_events USING btree (experiment, seq) WHERE (kind = 'observation'::text);
+
+
+--
+-- Name: corbandit_subjects; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX corbandit_subjects ON public.corbandit_events USING btree (experiment, subject) WHERE (subject IS NOT NULL);
+
+
+--
+-- PostgreSQL database dump complete
+--
+
+\unrestrict ycH8hcFkzsS5OkTBl405BKigSzc1UckVNrG6lBQcJVb0p0fdgsofFBpbMjaN6oN
+
