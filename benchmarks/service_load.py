@@ -167,7 +167,10 @@ def start_sides(stack, new_store, checkouts):
         variables = environment(checkout) | {"CORBANDIT_COMPILE": "foreground"}
         create = ["experiment", "create", variables["CORBANDIT_STORE"], "coffee", "price-coffee"]
         subprocess.check_output([sys.executable, "-m", "corbandit", *create], env=variables)
-        sides[name] = stack.enter_context(serving(variables, "corbandit", "serve")), sell
+        sides[name] = (
+            stack.enter_context(serving(variables, "corbandit", "serve", "--no-token")),
+            sell,
+        )
     return sides
 
 

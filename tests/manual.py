@@ -24,6 +24,7 @@ from typing import NamedTuple
 from services import serving
 
 ROOT = Path(__file__).parents[1]
+TOKEN = "the-token-that-a-page-reads"
 SHOWN_URL = "http://127.0.0.1:8000"
 
 FENCE = re.compile(r"^```(\w*)(.*?)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -58,9 +59,13 @@ def blocks(page):
 
 
 class Reader:
-    """Follows one page in the current folder. With `exact` off, what is printed may differ."""
+    """Follows one page in the current folder. With `exact` off, what is printed may differ.
 
-    def __init__(self, page, cli, capsys, exact=True):
+    `changes` replace text in the examples.
+    """
+
+    def __init__(self, page, cli, capsys, exact=True, changes=None):
+        self.changes = changes or {}
         self.page, self.cli, self.capsys, self.exact = page, cli, capsys, exact
         self.variables = {"__name__": "__main__"}
         self.ids = {}  # an id's second half is random, so the page's stand for the real ones
@@ -75,7 +80,10 @@ class Reader:
                 place = f"{self.page.name}, line {block.line}"
                 if block.language == "text" and block.follows_a_block and printed is not None:
                     self.compare(block.code, printed, place)
-                printed = self.run(block._replace(code=self.with_real_ids(block.code)), place)
+                code = self.with_real_ids(block.code)
+                for old, new in self.changes.items():
+                    code = code.replace(old, new)
+                printed = self.run(block._replace(code=code), place)
                 self.ids |= {found[1]: found[0] for found in PULL_ID.finditer(printed or "")}
 
     def with_real_ids(self, text):
@@ -110,7 +118,9 @@ class Reader:
             return self.curl(arguments, place)
         if arguments[0] == "serve":
             options = [*arguments[1:], "--host", "127.0.0.1", "--port", 0]
-            self.url = self.services.enter_context(serving("shop.db", Path.cwd(), *options)).url
+            token = None if "--no-token" in options else TOKEN
+            service = serving("shop.db", Path.cwd(), *options, token=token)
+            self.url = self.services.enter_context(service).url
             return ""
         finished = self.cli(*arguments)
         assert finished.status == 0, f"{place}: {text}\n{finished.err}"
@@ -120,7 +130,9 @@ class Reader:
         calls_ours = self.url and any(argument.startswith(SHOWN_URL) for argument in arguments)
         assert calls_ours, f"{place}: curl must call the page's own service, at {SHOWN_URL}"
         command = ["curl", "--fail-with-body", "--noproxy", "*"]
-        command += [argument.replace(SHOWN_URL, self.url) for argument in arguments]
+        command += [
+            argument.replace(SHOWN_URL, self.url).replace("$TOKEN", TOKEN) for argument in arguments
+        ]
         finished = subprocess.run(command, capture_output=True, text=True)
         assert finished.returncode == 0, f"{place}: {finished.stdout}{finished.stderr}"
         return f"{finished.stdout}\n"

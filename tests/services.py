@@ -19,6 +19,7 @@ _ADDRESS = re.compile(rf"(http://{LOOPBACK}:(\d+))\s")
 def serving(store, folder, *options, token=None):
     log = folder / f"service-{uuid.uuid4().hex}.log"
     command = [sys.executable, "-m", "corbandit", "serve", "--port", 0, *options]
+    command += [] if token or "--token-file" in options else ["--no-token"]
     environment = os.environ | {"CORBANDIT_STORE": str(store), "CORBANDIT_TOKEN": token or ""}
     with running(command, log, env=environment, cwd=folder) as process:
 

@@ -1,6 +1,6 @@
 """How the files in release-0.1/ were written. They are never edited or written again.
 
-It ran on release 0.1 (commit 849f3e0), as `write_first_fixtures.py FOLDER EMPTY_POSTGRESQL_DATABASE`.
+It ran on release 0.1 (commit 849f3e0), with a folder and an empty PostgreSQL database.
 Beside each fixture it records what that release itself said about it.
 """
 

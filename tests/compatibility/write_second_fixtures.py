@@ -1,7 +1,7 @@
 """How the files in release-0.2/ were written. They are never edited or written again.
 
-It ran on release 0.2 (commit 8f24053), as `write_second_fixtures.py FOLDER EMPTY_POSTGRESQL_DATABASE
-CHECKOUT`. Beside each fixture it records what that release itself said about it.
+It ran on release 0.2 (commit 8f24053), with a folder, an empty PostgreSQL database and that
+checkout. Beside each fixture it records what that release itself said about it.
 """
 
 import json
@@ -159,7 +159,9 @@ def write_manual(folder, checkout):
         parts = [found[0] + ("" if found[1] else "\n\n---\n\n") for found in FENCED.finditer(text)]
         if parts:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(f"# The examples in release 0.2's {name}\n\n" + "".join(parts))
+            (folder / name).write_text(
+                f"# The examples in release 0.2's {name}\n\n" + "".join(parts)
+            )
     for data in checkout.glob("docs/**/*.csv"):
         shutil.copy(data, folder / data.relative_to(checkout))
 

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 from manual import ROOT, Reader, blocks
+from old_stores import RELEASES
 
 QUICK = {  # any other page is left to the slow tests
     "README.md",
@@ -17,7 +18,11 @@ QUICK = {  # any other page is left to the slow tests
     "docs/file-format.md",
     "docs/inspecting.md",
 }
-OLD_MANUAL = ROOT / "tests" / "compatibility" / "release-0.1" / "manual"
+# The upgrade steps in CHANGELOG.md, as changes to the earlier manuals' examples.
+UPGRADES = {
+    "from corbandit.live.store import Store": "from corbandit import Store",
+    "corbandit serve": "corbandit serve --no-token",
+}
 
 pytestmark = pytest.mark.usefixtures("in_a_scratch_folder")
 
@@ -28,6 +33,7 @@ def pages(root):
         name = page.relative_to(root).as_posix()
         if any(block.runs for block in blocks(page)):
             is_quick = root == ROOT and name in QUICK
+            name = name if root == ROOT else f"{root.parent.name}/{name}"
             yield pytest.param(page, id=name, marks=() if is_quick else pytest.mark.slow)
 
 
@@ -36,13 +42,14 @@ def test_the_examples_run_as_shown(page, cli, capsys):
     Reader(page, cli, capsys).follow()
 
 
-@pytest.mark.parametrize("page", list(pages(OLD_MANUAL)))
-def test_the_first_releases_examples_still_run(page, cli, capsys):
-    Reader(page, cli, capsys, exact=False).follow()
+@pytest.mark.parametrize("page", [p for old in RELEASES.values() for p in pages(old / "manual")])
+def test_earlier_releases_examples_still_run(page, cli, capsys):
+    Reader(page, cli, capsys, exact=False, changes=UPGRADES).follow()
 
 
 def test_the_stores_query_gives_each_pull_as_last_reported(cli, capsys):
-    Reader(OLD_MANUAL / "docs" / "experiments.md", cli, capsys).follow()
+    page = RELEASES["0.1"] / "manual" / "docs" / "experiments.md"
+    Reader(page, cli, capsys, exact=False, changes=UPGRADES).follow()
     query = next(b.code for b in blocks(ROOT / "docs" / "store-format.md") if b.language == "sql")
     with closing(sqlite3.connect("shop.db")) as connection:
         assert [row[-1] for row in connection.execute(query)] == ["not sold", "sold", "sold"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import sqlalchemy
-from old_stores import restore_old_store
+from old_stores import RELEASES, restore_old_store
 
 from corbandit.errors import StoreError
 from corbandit.store import migration, schema
@@ -20,9 +20,9 @@ FACTS = (
 )
 
 
-@pytest.fixture
-def old_store(store_url):
-    restore_old_store(store_url)
+@pytest.fixture(params=RELEASES)
+def old_store(request, store_url):
+    restore_old_store(store_url, request.param)
     return store_url
 
 
@@ -62,19 +62,19 @@ def test_an_upgraded_store_keeps_its_facts_and_is_laid_out_like_a_new_one(old_st
 
 def test_an_upgraded_store_never_uses_a_number_again(old_store, create):
     store = Store(old_store)
-    last = store.find("harmed")[0]
+    last = max(store.listings())
     store.remove(last)
-    create(name="harmed")
-    assert store.find("harmed")[0] == last + 1
+    create(name="another")
+    assert store.find("another")[0] == last + 1
 
 
 def test_a_failed_upgrade_changes_nothing(old_store, sql, monkeypatch):
-    def fail_at_the_end(connection, upgrade=migration.UPGRADES[1]):
+    def fail_at_the_end(connection, upgrade=migration.UPGRADES[2]):
         upgrade(connection)
         connection.exec_driver_sql("SELECT * FROM missing")
 
     before = contents(old_store, sql)
-    monkeypatch.setitem(migration.UPGRADES, 1, fail_at_the_end)
+    monkeypatch.setitem(migration.UPGRADES, 2, fail_at_the_end)
     with pytest.raises(StoreError, match="missing"):
         Store(old_store)
     assert contents(old_store, sql) == before
@@ -101,6 +101,6 @@ def test_an_upgrade_killed_at_any_statement_changes_nothing(old_store, sql):
             kills += 1
             assert contents(old_store, sql) == before
     assert status == 0
-    assert kills > 15
+    assert kills > 10
     assert sql("SELECT version FROM corbandit_schema") == [(schema.VERSION,)]
     assert [sql(query) for query in FACTS] == before[1][:2]

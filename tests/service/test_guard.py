@@ -28,10 +28,10 @@ def no_sockets(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--host", "0.0.0.0"], "needs a token"),
-        (["--host", "::"], "needs a token"),
-        (["--host", ""], "needs a token"),
-        (["--host", "127.0.0.1.example"], "needs a token"),
+        (["--host", "0.0.0.0", "--no-token"], "needs a token"),
+        (["--host", "::", "--no-token"], "needs a token"),
+        (["--host", "", "--no-token"], "needs a token"),
+        (["--host", "127.0.0.1.example", "--no-token"], "needs a token"),
         (["--token", "short"], "at least 16"),
         (["--token", ""], "at least 16"),
         (["postgresql://ann:hunter2@127.0.0.1/shop"], "with --store"),

@@ -3,9 +3,13 @@
 import base64
 import hmac
 import ipaddress
+import os
 import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
 
-from corbandit.errors import OptionError
+from corbandit.errors import FileError, OptionError, located
 
 SHORTEST_TOKEN = 16
 
@@ -20,17 +24,39 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def check_exposure(host: str, token: str | None) -> None:
-    """Refuse to listen beyond this machine unless a good token is needed."""
-    if token is None and not is_loopback(host):
+def check_open_to_all(host: str) -> None:
+    if not is_loopback(host):
         raise OptionError(
-            f"other machines could reach host {host!r}, so it needs a token; "
-            f"set CORBANDIT_TOKEN, and {_MAKE_ONE}"
+            f"other machines could reach host {host!r}, so it needs a token; leave out --no-token"
         )
-    if token is not None and not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},}}", token):
+
+
+def checked_token(token: str) -> str:
+    if not re.fullmatch(rf"[!-~]{{{SHORTEST_TOKEN},}}", token):
         raise OptionError(
             f"the token needs at least {SHORTEST_TOKEN} ASCII characters, and no blank; {_MAKE_ONE}"
         )
+    return token
+
+
+def kept_token(path: Path) -> str:
+    """The token in a file that only its owner can read. The first call makes it."""
+    with located(path):
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+                with os.fdopen(descriptor, "w") as new:
+                    print(secrets.token_urlsafe(), file=new)
+            status, token = path.stat(), path.read_text("ascii", errors="replace").strip()
+        except OSError as error:
+            raise FileError(
+                f"can't keep a token here ({error.strerror}); give --token-file, or set "
+                "CORBANDIT_TOKEN"
+            ) from None
+        if os.name == "posix" and (status.st_mode & 0o077 or status.st_uid not in (0, os.getuid())):
+            raise FileError("other users can read or change this token; delete it to get a new one")
+        return checked_token(token)
 
 
 def presents_token(authorization: str, token: str, *, allow_basic: bool) -> bool:

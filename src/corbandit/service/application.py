@@ -5,17 +5,25 @@ import logging
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from corbandit.errors import ConflictError, CorbanditError, NotFoundError, StoreError, listing
+from corbandit.errors import (
+    ConflictError,
+    CorbanditError,
+    NotFoundError,
+    OptionError,
+    StoreError,
+    listing,
+    unknown,
+)
 from corbandit.service.catalogue import Catalogue
 from corbandit.service.guard import Guard
 from corbandit.service.refusals import count_refusal
 from corbandit.service.replies import Refusal
-from corbandit.service.routes import deciding, lifecycle, monitoring
+from corbandit.service.routes import deciding, lifecycle, monitoring, probes
 
 REPORTS_AT_ONCE = 2
 
@@ -34,6 +42,7 @@ def create_app(store: str, token: str | None) -> FastAPI:
         docs_url=None,  # these pages would load scripts from another site
         redoc_url=None,
         redirect_slashes=False,
+        dependencies=[Depends(_check_query)],
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
             StoreError: _unavailable,
@@ -45,7 +54,7 @@ def create_app(store: str, token: str | None) -> FastAPI:
     )
     app.state.catalogue = Catalogue(store)
     app.state.report_turns = asyncio.Semaphore(REPORTS_AT_ONCE)
-    for routes in (deciding, lifecycle, monitoring):
+    for routes in (deciding, lifecycle, monitoring, probes):
         app.include_router(routes.router, responses=_REFUSALS)
     app.add_middleware(Guard, token=token)
     if token is not None:
@@ -53,6 +62,19 @@ def create_app(store: str, token: str | None) -> FastAPI:
         spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         spec["security"] = [{"token": []}]
     return app
+
+
+async def _check_query(request: Request) -> None:
+    """A misspelt or repeated parameter would otherwise get the answer to another question."""
+    if not request.scope["query_string"]:
+        return
+    known = {field.alias: field for field in request.scope["route"].dependant.query_params}
+    for name in request.query_params:
+        if name not in known:
+            raise OptionError(unknown("query parameter", name, known))
+        is_list = "list" in str(known[name].field_info.annotation)
+        if len(request.query_params.getlist(name)) > 1 and not is_list:
+            raise OptionError(f"the query parameter {name!r} is repeated; give it once")
 
 
 async def _unavailable(request: Request, error: StoreError) -> JSONResponse:

@@ -12,7 +12,7 @@ from corbandit.store.store import Store
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_READY_SECONDS = 2.0
+PROBE_SECONDS = 2.0
 
 
 class Catalogue:
@@ -22,17 +22,24 @@ class Catalogue:
         self._url = url
         self._open: dict[str, Experiment] = {}
 
-    @cached_property
+    @property
     def store(self) -> Store:
-        """Opened on first use, so that a worker can start while the database is down."""
+        return self._stores[0]
+
+    @cached_property
+    def _stores(self) -> tuple[Store, Store]:
+        """One for requests, and an impatient one for probes, which never wait for its connections.
+
+        They are opened on first use, so that a worker can start while the database is down.
+        """
         try:
-            return Store(self._url)
+            return Store(self._url), Store(self._url, timeout=PROBE_SECONDS)
         except NotFoundError as error:  # the operator's trouble, and no fault of the request
             raise StoreError(str(error)) from None
 
     def without_address(self, error: Exception) -> str:
         """An error's message for a client, who needn't know where the store is."""
-        return str(error).removeprefix(f"{vars(self).get('store')}: ")
+        return str(error).removeprefix(f"{self.store}: " if "_stores" in vars(self) else "")
 
     def call(
         self,
@@ -52,15 +59,13 @@ class Catalogue:
                 raise
         return method(self._experiment(name), *given, **named)
 
+    def check_health(self) -> None:
+        self._stores[1].ping()
+
     def check_ready(self, name: str | None) -> None:
         """Raise a `StoreError` unless a decision could be committed now, with little waiting."""
-        number = None if name is None else self.store.find(checked_text("name", name))[0]
-        self._impatient_store.check_writable(number)
-
-    @cached_property
-    def _impatient_store(self) -> Store:
-        self.store.ping()
-        return Store(self._url, timeout=_READY_SECONDS)
+        store = self._stores[1]
+        store.check_writable(None if name is None else store.find(checked_text("name", name))[0])
 
     def _experiment(self, name: str) -> Experiment:
         if name in self._open:

@@ -190,7 +190,8 @@ class Conclusion(_Body):
 
 
 class Customer(_Body):
-    key: Key
+    key: Key | Annotated[list[Key], Field(max_length=MAX_BATCH)]
+    """A customer or a key, or a list of them."""
 
 
 class Confirmation(_Body):

@@ -51,7 +51,7 @@ def reopen(request: Request, name: str, body: schemas.Nothing) -> Response:
 
 @router.post(f"{EXPERIMENT}/forget", response_model=replies.Forgotten)
 def forget(request: Request, name: str, body: schemas.Customer) -> Response:
-    """Erase a customer's key and context, and keep the anonymous results."""
+    """Erase customers' names, keys and contexts for good, and keep the anonymous results."""
     return JSONResponse({"pulls": catalogue(request).call(name, Experiment.forget, body.key)})
 
 

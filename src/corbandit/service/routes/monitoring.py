@@ -1,4 +1,4 @@
-"""Reports, data, and what an operator watches."""
+"""Reports, data, and metrics."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
@@ -86,21 +86,6 @@ def prometheus_metrics(request: Request) -> Response:
     """Each experiment's traffic, uplift and warnings, in Prometheus's format."""
     text = metrics.exposition(statuses(catalogue(request).store))
     return Response(text, media_type=metrics.MEDIA_TYPE)
-
-
-@router.get("/ready", response_model=replies.Health)
-def ready(request: Request, experiment: str | None = None) -> Response:
-    """Whether a decision would be served now: the store is in place and takes a write promptly."""
-    catalogue(request).check_ready(experiment)
-    return JSONResponse({"status": "ok"})
-
-
-@router.head("/health", include_in_schema=False)
-@router.get("/health", response_model=replies.Health, openapi_extra={"security": []})
-def health(request: Request) -> Response:
-    """Whether the database answers. It needs no token."""
-    catalogue(request).store.ping()
-    return JSONResponse({"status": "ok"})
 
 
 def _report(request: Request, name: str, group: str | None, context: list[str] | None) -> Report:

@@ -138,13 +138,14 @@ def reopen(store: StoreArgument, name: NameArgument, as_json: JsonOption = False
 def forget(
     store: StoreArgument,
     name: NameArgument,
-    key: Annotated[str, Argument(metavar="KEY", help="The customer's key.")],
+    keys: Annotated[list[str], Argument(metavar="KEY...", help="Customers, or their keys.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Erase a customer's key and context, and keep the anonymous results."""
+    """Erase customers' names, keys and contexts for good, and keep the anonymous results."""
     with opened(store, name) as experiment:
-        pulls = experiment.forget(key)
-    confirm(as_json, "Forgotten. The results still count, with no key or context.", pulls=pulls)
+        pulls = experiment.forget(keys if len(keys) > 1 else keys[0])
+    message = f"Forgotten. Their results ({pulls:,}) still count, with no key or context."
+    confirm(as_json, message, pulls=pulls)
 
 
 def delete(

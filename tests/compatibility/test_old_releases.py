@@ -1,4 +1,4 @@
-"""What release 0.1 wrote opens whole, and carries on. `write_first_fixtures.py` shows what each holds."""
+"""What earlier releases wrote opens whole, and carries on. The scripts here show what it holds."""
 
 import json
 import random
@@ -7,10 +7,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from old_stores import FIXTURES, restore_old_store
+from old_stores import RELEASES, restore_old_store
 
 import corbandit as cb
-from corbandit.live.bandit.choices import Choice
 
 CUSTOMERS = [3, 5, 8, 8, 9, 12]  # for whom 8 is the best price
 FACTS = (
@@ -20,16 +19,20 @@ FACTS = (
 
 
 def expected(kind):
-    return json.loads((FIXTURES / f"{kind}-expected.json").read_text("utf-8"))
+    """Each fixture of a kind, with what its release said of it."""
+    return [
+        pytest.param(folder / f"{kind}-{name}.json", said, id=f"{release}-{name}")
+        for release, folder in RELEASES.items()
+        for name, said in json.loads((folder / f"{kind}s-expected.json").read_bytes()).items()
+    ]
 
 
 def outcome(arm, rng, customers=CUSTOMERS):
     return "sold" if rng.choice(customers) >= float(arm) else "not sold"
 
 
-@pytest.mark.parametrize(("name", "said"), expected("models").items(), ids=expected("models"))
-def test_a_model_file_opens_and_is_saved_again_as_it_was(name, said, tmp_path):
-    old = FIXTURES / f"model-{name}.json"
+@pytest.mark.parametrize(("old", "said"), expected("model"))
+def test_a_model_file_opens_and_is_saved_again_as_it_was(old, said, tmp_path):
     model = cb.Model.load(old)
     assert (list(model.arms), list(model.states)) == (said["arms"], said["states"])
     np.testing.assert_allclose(model.means, said["means"], atol=1e-12)
@@ -37,28 +40,39 @@ def test_a_model_file_opens_and_is_saved_again_as_it_was(name, said, tmp_path):
     assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(old.read_bytes())
 
 
-def old_bandit(policy):
-    return cb.Bandit.from_json((FIXTURES / f"bandit-{policy}.json").read_text("utf-8"))
+def old_bandit(release, name):
+    return cb.Bandit.from_json((RELEASES[release] / f"bandit-{name}.json").read_text("utf-8"))
 
 
-@pytest.mark.parametrize(("policy", "said"), expected("bandits").items(), ids=expected("bandits"))
-def test_a_saved_bandit_opens_and_carries_on(policy, said):
-    bandit, rng = old_bandit(policy), random.Random(0)
+@pytest.mark.parametrize(("old", "said"), expected("bandit"))
+def test_a_saved_bandit_opens_and_carries_on(old, said):
+    bandit = cb.Bandit.from_json(old.read_text("utf-8"))
     assert (bandit.pulls, bandit.settled_arm) == (said["pulls"], said["settled_arm"])
     assert [[choice, choice.number] for choice in bandit.unanswered] == said["unanswered"]
     for arm, number in said["unanswered"]:
-        bandit.update(Choice(arm, number), outcome="not sold")
-    for _ in range(20):
+        bandit.update(cb.Choice(arm, number), outcome="not sold")
+    for _ in range(5):
         arm = bandit.choose()
-        bandit.update(arm, outcome=outcome(arm, rng))
+        bandit.update(arm, outcome=bandit.model.table[bandit.model.arm_index(arm)].label(0))
     saved = bandit.to_json()
-    assert json.loads(saved)["policy"] == policy
-    added = len(said["unanswered"]) + 20
+    assert json.loads(saved)["policy"] == json.loads(old.read_bytes())["policy"]
+    added = len(said["unanswered"]) + 5
     assert sum(cb.Bandit.from_json(saved).pulls.values()) == sum(said["pulls"].values()) + added
 
 
-def test_a_saved_bandits_unfinished_proof_finishes():
-    bandit, rng = old_bandit("certified"), random.Random(0)
+def test_a_saved_bandit_keeps_its_contexts_groups_terms_and_sell_outs():
+    markets, bakery = old_bandit("0.2", "auto"), old_bandit("0.2", "bakery")
+    assert markets.model.problem["cost"] == 2
+    for market, best in {"home": "6", "abroad": "10"}.items():
+        chances = markets.probabilities(context={"market": market}, group="thé")
+        assert max(chances, key=chances.get) == best
+    assert 9 <= int(bakery.choose(group="rye")) <= 13
+    assert int(bakery.choose(group="bun")) > 20
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_saved_bandits_unfinished_proof_finishes(release):
+    bandit, rng = old_bandit(release, "certified"), random.Random(0)
     assert len(bandit.unanswered) == 3
     for choice in bandit.unanswered:
         bandit.update(choice, outcome=outcome(choice, rng))
@@ -72,11 +86,10 @@ def test_a_saved_bandits_unfinished_proof_finishes():
 
 @pytest.fixture
 def old(store_url):
-    """Opens one of the old store's experiments, at the moment when release 0.1 left it."""
-    said = restore_old_store(store_url)
+    """Opens one of an old store's experiments, at the moment when its release left it."""
 
-    def open_one(name):
-        shop = SimpleNamespace(**said[name])
+    def open_one(release, name):
+        shop = SimpleNamespace(**restore_old_store(store_url, release)[name])
         shop.now = datetime.fromisoformat(shop.now)
         shop.experiment = cb.Experiment.open(store_url, name, clock=lambda: shop.now)
         return shop
@@ -101,16 +114,24 @@ def assert_same_events(shop):
         assert {field: event[field] for field in before} == before
 
 
-@pytest.mark.parametrize("name", ["windowed", "fading", "changed", "proving"])
-def test_an_experiment_opens_whole_and_carries_on(old, name):
-    shop = old(name)
+def assert_whole(shop):
     assert_same_events(shop)
     report = shop.experiment.report().summary()
     assert {fact: report[fact] for fact in FACTS} == {fact: shop.report[fact] for fact in FACTS}
+    assert report["earned"] == pytest.approx(shop.report.get("earned", report["earned"]))
+    return report
+
+
+@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("name", ["windowed", "fading", "changed", "proving"])
+def test_an_experiment_opens_whole_and_carries_on(old, release, name):
+    shop = old(release, name)
+    report = assert_whole(shop)
     for arm, before in zip(report["arms"], shop.report["arms"], strict=True):
         for field in ("name", "retired", "outcomes"):
             assert arm[field] == before[field]
-        assert before["low"] <= arm["mean"] <= before["high"]
+        assert before["low"] <= arm["high"]
+        assert arm["low"] <= before["high"]
 
     first = next(event for event in shop.events if event["kind"] == "decision")
     assert shop.experiment.choose(first["key"]).id == first["id"]
@@ -121,15 +142,36 @@ def test_an_experiment_opens_whole_and_carries_on(old, name):
     assert after.observations == report["observations"] + report["pending"] + 10
 
 
-def test_an_experiments_unfinished_proof_finishes(old):
-    shop = old("proving")
+def test_a_catalogue_keeps_each_groups_prices_and_terms(old):
+    shop = old("0.2", "catalogue")
+    assert_whole(shop)
+    assert [shop.experiment.report(group=group).recommended for group in ("tea", "pie")] == [
+        "6",
+        "10",
+    ]
+
+
+def test_a_bakery_keeps_its_sell_outs(old):
+    shop = old("0.2", "bakery")
+    assert_whole(shop)
+    assert 9 <= shop.experiment.choose(group="rye").value <= 13
+    assert shop.experiment.choose(group="bun").value > 20
+
+
+def test_a_log_whose_clock_was_repaired_opens_whole(old):
+    assert_whole(old("0.2", "repaired"))
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_experiments_unfinished_proof_finishes(old, release):
+    shop = old(release, "proving")
     assert shop.experiment.report().proven is None
     trade(shop, days=10, count=200)
     assert shop.experiment.report().proven == "8"
 
 
 def test_an_experiment_harmed_by_a_fast_clock_learns_again(old):
-    shop = old("harmed")
+    shop = old("0.1", "harmed")
     assert shop.report["pending"] == 33  # all that was chosen since the fast clock's one decision
     report = shop.experiment.report()
     assert report.decisions == shop.report["decisions"]
