@@ -148,16 +148,22 @@ class Line(ABC):
         return {n: value for n, value in terms.items() if self._usual_terms.get(n) != value}
 
 
-class _OfferLine(Line):
+class OfferLine(Line):
     """An offer has two outcomes: the hidden value falls short of it, or reaches it."""
 
     _labels: ClassVar[tuple[str, str]]
-    _paying: ClassVar[int]  # the outcome that pays the margin
+    success: ClassVar[int]  # the outcome that pays the margin
+
+    @abstractmethod
+    def margins_at(self, offers: Floats, terms: Mapping[str, Any]) -> Floats:
+        """What each offer pays when it succeeds."""
 
     @property
-    @abstractmethod
     def margins(self) -> Floats:
-        """What each arm pays when it succeeds."""
+        return self.margins_at(self.values, self.terms)
+
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray(self.margins_at(arms, terms) * (outcomes == self.success))
 
     @property
     def states(self) -> Sequence[object]:
@@ -177,7 +183,7 @@ class _OfferLine(Line):
 
     def rewards(self, arm: int) -> Floats:
         rewards = np.zeros(2)
-        rewards[self._paying] = self.margins[arm]
+        rewards[self.success] = self.margins[arm]
         return _without_noise(rewards, self.options[arm])
 
     def outcome_of(self, arm: Any, state: Any) -> Any:
@@ -189,45 +195,37 @@ class _OfferLine(Line):
 
     def expected_above(self, survival: Floats) -> Floats:
         reached = survival.take(self.cuts, axis=-1)
-        return self.margins * (reached if self._paying else 1 - reached)
+        return self.margins * (reached if self.success else 1 - reached)
 
     def _thresholds(self) -> Floats:
         return np.sort(self.values)
 
 
-class PriceLine(_OfferLine):
+class PriceLine(OfferLine):
     kind, option, listed_as = "pricing", "price", "prices"
     _term_types: ClassVar = {"cost": NonNegative}
-    _labels, _paying = ("not sold", "sold"), 1
+    _labels, success = ("not sold", "sold"), 1
 
     def __init__(self, prices: Iterable[float], cost: object = 0) -> None:
         super().__init__(prices, cost=cost)
 
-    @property
-    def margins(self) -> Floats:
-        return self.values - self.terms["cost"]
-
-    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
-        return np.asarray((arms - terms["cost"]) * outcomes)
+    def margins_at(self, offers: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray(offers - terms["cost"])
 
     def break_even(self, terms: Mapping[str, Any]) -> tuple[Any, Any]:
         return terms["cost"], math.inf
 
 
-class BidLine(_OfferLine):
+class BidLine(OfferLine):
     kind, option, listed_as = "bidding", "bid", "bids"
     _term_types: ClassVar = {"value": NonNegative}
-    _labels, _paying = ("won", "lost"), 0
+    _labels, success = ("won", "lost"), 0
 
     def __init__(self, bids: Iterable[float], value: object) -> None:
         super().__init__(bids, value=value)
 
-    @property
-    def margins(self) -> Floats:
-        return self.terms["value"] - self.values
-
-    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
-        return np.asarray((terms["value"] - arms) * (1 - outcomes))
+    def margins_at(self, offers: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray(terms["value"] - offers)
 
     def break_even(self, terms: Mapping[str, Any]) -> tuple[Any, Any]:
         return 0.0, terms["value"]

@@ -7,6 +7,7 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.offers.belief import OfferBelief
 from corbandit.beliefs.segments.segment_belief import SegmentBelief
 from corbandit.beliefs.starting import start_varying_belief
 from corbandit.beliefs.varying import VaryingBelief
@@ -18,6 +19,7 @@ from corbandit.policies.base import Policy, Request, RequestPolicy
 from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.information import directed_shares
 from corbandit.policies.interim import RowBelief, best_of_draws
+from corbandit.policies.offers import best_offers
 from corbandit.policies.steady_choice import best_when_steady
 
 _ALLOCATION_DRAWS = 250
@@ -34,7 +36,7 @@ def start_auto(setup: Setup) -> BeliefLearner:
             return BeliefLearner(setup, RowBelief, best_of_draws)
 
         case _:
-            return BeliefLearner(setup, RowBelief, best_of_draws)
+            return BeliefLearner(setup, OfferBelief, best_offers)
 
 
 @dataclass(frozen=True)

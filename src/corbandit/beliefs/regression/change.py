@@ -139,6 +139,10 @@ class Change:
             weights.refit()
         return sizes
 
+    def unsettle(self, series: Ints) -> None:
+        """Add the doubt of a jump to some series, which the likelihood has seen to change shape."""
+        self._weights.loosen(series, self._multiples("jump")[self._weights.own_columns])
+
     def common_surprise(self) -> tuple[float, float]:
         """How far the open period's common shock lay from its forecast, with its variance."""
         weights, (mean, variance) = self._weights, self._common

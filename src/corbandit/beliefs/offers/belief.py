@@ -1,0 +1,112 @@
+"""The belief for prices and bids: when results are taken in, and what is said of them."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.belief import Belief, Outlook, Setup
+from corbandit.beliefs.offers.curves import OfferCurves
+from corbandit.beliefs.offers.fit import OfferFit
+from corbandit.beliefs.offers.price_lists import PriceLists
+from corbandit.beliefs.varying import Effect
+from corbandit.model.line import OfferLine
+from corbandit.model.pulls import Pulls
+from corbandit.model.requests import Requests
+from corbandit.model.situations import Categories, Situations
+
+_GROWTH = 0.08  # of the usual group's wins and of its losses, summed, from one update to the next
+_MOST_WAITING = 1024  # rows
+
+
+class OfferBelief(Belief):
+    """Results wait until they are enough to matter, and are then taken in together.
+
+    Where the batches are cut depends on the rows alone. An outlook counts those that wait, and so
+    does a choice for a later day.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        line, menu = setup.model.line, setup.model.menu
+        assert isinstance(line, OfferLine)
+        assert menu is not None
+        self.line, self.lists = line, PriceLists(menu, setup.items, line.success)
+        self._fit = OfferFit(setup, self.lists)
+        self._ended: OfferFit | None = None  # as the fit would be if the day ended now
+        self._seen: dict[str | None, list[float]] = {}  # each group's count of each outcome
+        self._waiting: list[Pulls] = []
+        self._rows, self._growth, self._has_sums = 0, 0.0, False  # of those that wait
+        self.decisions = 0  # the rows learnt
+
+    def learn(self, pulls: Pulls) -> None:
+        if not pulls.counts.all():
+            pulls = pulls[pulls.counts > 0]
+        if not len(pulls):
+            return
+        time = float(pulls.situations.days[0])
+        if time == time and math.floor(time) > self._fit.day:
+            self._fit = self._ended or self._end(self._fit)
+            self._fit.open(float(math.floor(time)))
+            self._clear()
+        self._ended, start = None, 0
+        self.decisions += len(pulls)
+        columns = pulls.situations.groups.tolist(), pulls.outcomes.tolist(), pulls.counts.tolist()
+        for end, (group, outcome, count) in enumerate(zip(*columns, strict=True), 1):
+            seen = self._seen.setdefault(group, [0.0, 0.0])
+            seen[outcome > 0] += count
+            self._rows, self._growth = self._rows + 1, self._growth + count / seen[outcome > 0]
+            self._has_sums |= count > 1
+            if self._growth >= _GROWTH * len(self._seen) or self._rows >= _MOST_WAITING:
+                self._fit.absorb(Pulls.joined([*self._waiting, pulls[start:end]]))
+                self._clear()
+                start = end
+        if start < len(pulls):
+            self._waiting.append(pulls[start:] if start else pulls)
+
+    def curves(self, situations: Situations) -> OfferCurves:
+        """For choosing: what today's customers have in common counts today."""
+        is_today = not (situations.days >= self._fit.day + 1).any()
+        # A row that sums customers may be half of a tally, whose other half has been taken in.
+        fit = self._fit if is_today and not self._has_sums else self._whole()
+        return fit.curves(situations, is_today)
+
+    def results_of(self, groups: Categories) -> Floats:
+        """How many customers each row's group has had."""
+        return np.array([sum(self._seen.get(group, ())) for group in groups.tolist()])
+
+    def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
+        fit, lists, found = self._whole(), self.lists, []
+        for row, which in enumerate(lists.of(requests.situations.groups).tolist()):
+            arms = requests.menus[requests.menu_of[row]].listed
+            assert arms is not None
+            curves = fit.curves(requests.situations[row : row + 1], is_today=False)
+            [odds] = curves.draw(np.ones((1, draws)), rng)
+            chances = expit(odds @ lists.knot_shares(which, arms))
+            reached = chances if lists.success else 1 - chances
+            mixes = np.maximum(-np.diff(reached, prepend=1.0, append=0.0), 0)
+            margins = self.line.margins_at(arms, requests.terms_of(row))
+            found.append(Outlook(arms, chances * margins, np.append(0, arms), mixes))
+        return found
+
+    def effects(self, group: str | None) -> list[Effect]:
+        return list(self._whole().effects(group))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_ended": None}
+
+    def _whole(self) -> OfferFit:
+        if self._ended is None:
+            self._ended = self._end(copy.deepcopy(self._fit, {id(self.lists): self.lists}))
+        return self._ended
+
+    def _end(self, fit: OfferFit) -> OfferFit:
+        if self._waiting:
+            fit.absorb(Pulls.joined(self._waiting))
+        fit.close()
+        return fit
+
+    def _clear(self) -> None:
+        self._waiting, self._rows, self._growth, self._has_sums = [], 0, 0.0, False

@@ -1,0 +1,84 @@
+"""Drawing the chance that the hidden value reaches each offer."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.offers.unnoticed import LIFTS
+
+_FARTHEST = 40.0  # log-odds
+
+
+class OfferCurves(NamedTuple):
+    """For each row, the normal law of the log-odds of success at its list's knots.
+
+    Knots run from the offer that succeeds most often: the lowest price, or the highest bid.
+    """
+
+    mean: Floats  # rows x knots
+    cov: Floats
+    lifts: Floats | None  # rows x knots x `LIFTS`: the odds of a change that nothing has shown
+
+    def draw(self, spreads: Floats, rng: np.random.Generator) -> Floats:
+        """Rows x draws x knots, which never rise from one knot to the next.
+
+        `spreads` is rows x draws, as shares of the law's own. What a draw leaves out of the spread
+        it averages over.
+        """
+        knots = self.mean.shape[1]
+        variances = self.cov.diagonal(0, 1, 2)[:, None]
+        noise = rng.standard_normal((*spreads.shape, knots)) * spreads[..., None]
+        odds = self.mean[:, None] + noise @ _roots(self.cov).mT
+        odds = _averaged(odds, np.maximum(1 - spreads**2, 0)[..., None] * variances)
+        odds = _falling(odds, variances)
+        if self.lifts is not None:
+            self._lift(odds, spreads, rng)
+        return odds
+
+    def _lift(self, odds: Floats, spreads: Floats, rng: np.random.Generator) -> None:
+        """In some draws, an offer does better than was last seen, but no better than one that is
+        easier to accept and is known to be as it was.
+        """
+        assert self.lifts is not None
+        totals = self.lifts.reshape(len(odds), -1).cumsum(axis=1)
+        luck = rng.random(spreads.shape) * (1 + totals[:, -1:]) / np.maximum(spreads, 1e-9) ** 2
+        rows, draws = np.nonzero(luck < totals[:, -1:])
+        if not len(rows):
+            return
+        picks = (totals[rows] <= luck[rows, draws, None]).sum(axis=1)
+        knots, sizes = np.divmod(picks, len(LIFTS))
+        freshest = self.lifts[rows].sum(axis=2).argmin(axis=1)
+        ceilings = np.where(freshest <= knots, odds[rows, draws, freshest], np.inf)
+        lifted = np.minimum(odds[rows, draws, knots] + LIFTS[sizes], ceilings)
+        is_easier = np.arange(odds.shape[2]) <= knots[:, None]
+        odds[rows, draws] = np.maximum(
+            odds[rows, draws], np.where(is_easier, lifted[:, None], -np.inf)
+        )
+
+
+def _roots(covs: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.cholesky(covs))
+    except np.linalg.LinAlgError:  # some sum of the knots is known to within rounding
+        variances, axes = np.linalg.eigh(covs)
+        return np.asarray(axes * np.sqrt(np.maximum(variances, 0))[:, None])
+
+
+def _averaged(odds: Floats, variances: Floats) -> Floats:
+    """The log-odds of the mean chance, when the log-odds are uncertain."""
+    shifts, most = odds / np.sqrt(1 + np.pi / 8 * variances) - odds, variances / 2
+    return np.asarray(odds + np.minimum(np.maximum(shifts, -most), most))
+
+
+def _falling(odds: Floats, variances: Floats) -> Floats:
+    """The nearest curves that never rise. Where two knots disagree, the better known gives less."""
+    if (odds[..., 1:] <= odds[..., :-1]).all():
+        return odds
+    # Each curve is put wholly below the one before, so that one call mends them all.
+    drops = 3 * _FARTHEST * np.arange(odds[..., 0].size).reshape(*odds.shape[:2], 1)
+    lowered = np.minimum(np.maximum(odds, -_FARTHEST), _FARTHEST) - drops
+    weights = np.ones(odds.shape) / np.maximum(variances, 1e-6)
+    mended = isotonic_regression(lowered.ravel(), weights=weights.ravel(), increasing=False).x
+    return np.asarray(mended.reshape(odds.shape) + drops)

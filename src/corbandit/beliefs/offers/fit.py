@@ -1,0 +1,174 @@
+"""The regression for offers.
+
+    log-odds of success = level - slope * u - curve * u^2 + steps
+
+Here u is the offer's logarithm, from the middle of its item's list towards the end that succeeds
+less often. A context moves the level and the slope. There is a step between each knot and the next,
+so enough results can give the curve any shape. Nothing holds the level near a half, so it suits a
+conversion of 0.1%.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from corbandit.arrays import Floats, Ints
+from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.offers.cells import OfferCells
+from corbandit.beliefs.offers.curves import OfferCurves
+from corbandit.beliefs.offers.price_lists import PriceLists
+from corbandit.beliefs.offers.unnoticed import LIFTS, UnnoticedLifts
+from corbandit.beliefs.regression.calendar import Calendar
+from corbandit.beliefs.regression.change import Change
+from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
+from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
+from corbandit.beliefs.regression.rivals import Volatility
+from corbandit.beliefs.varying import Effect
+from corbandit.model.pulls import Pulls
+from corbandit.model.situations import Categories, Situations
+
+# Variances, in log-odds. All are starting points, and are then fitted to the results.
+_LEVEL = Prior(9.0, 0.5, worth=2, drift=1)
+_SLOPE = Prior(0.64, 0.06, worth=1, drift=0.1, jump=0.1)  # this and the next, over the usual fall's
+_CURVE = Prior(0.04, 0.003, worth=2, drift=0.1, jump=0.1)
+_STEPS = Prior(4.0, 0.01, worth=10, drift=0.2, jump=2.0)  # of a whole list's steps together
+_FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
+_TILT = Prior(0.5, worth=0.15)  # a feature's effect on the slope
+_BEND = Prior(0.05, worth=0.15)
+_CALENDAR = Prior(0.005, worth=0.5)
+_VOLATILITY = Volatility(shocks=(0.02, 0.06, 0.12, 0.25, 0.5))
+_REVIEW_GROWTH = 1.2  # of the rows learnt, from one fitting of the variances to the next
+_EFFECT_DRAWS = 400
+
+
+class OfferFit:
+    """It takes in whatever it is given at once. Each day is `open`, `absorb` and then `close`."""
+
+    def __init__(self, setup: Setup, lists: PriceLists) -> None:
+        self.lists, self.day = lists, -math.inf
+        self.calendar = Calendar(setup.holidays)
+        self._weights = weights = Hierarchy(setup.items)
+        self._change = Change(
+            weights, self.calendar, _LEVEL, _VOLATILITY, start=-0.5, half_life=setup.half_life
+        )
+        fall, knots = 1.5 * lists.span + 1, lists.knots
+        self._first_shape = weights.add_column(weights.add_family(_scaled(_SLOPE, fall**2)), fall)
+        weights.add_column(weights.add_family(_scaled(_CURVE, fall**2)))
+        self._steps = weights.add_family(_scaled(_STEPS, 1 / (knots - 1)))
+        for _ in range(knots - 1):
+            weights.add_column(self._steps)
+        self._shape = slice(self._first_shape, weights.width)
+        dated = {"weekday": _CALENDAR, "season": _CALENDAR, "holiday": _FEATURE}
+        priors = EncoderPriors(_FEATURE, _FEATURE, _BEND, _FEATURE._replace(own=0.0), **dated)
+        self._encoder = Encoder(setup.features, priors, weights, self.calendar)
+        self._tilt_families = {name: weights.add_family(_TILT) for name in setup.features.kinds}
+        self._tilts: Ints = np.zeros((2, 0), np.int64)  # features' columns, and their tilts'
+        self._cells, self._unnoticed = OfferCells(), UnnoticedLifts(knots)
+        self._traded: set[int] = set()  # today's series
+        self._rows, self._review_at = 0, 8.0
+
+    def open(self, day: float) -> None:
+        periods = float(self.calendar.periods_until(np.array(day)))
+        self.day = day
+        self._change.open(day)
+        self._unnoticed.wait(self._weights.size, periods)
+
+    def absorb(self, pulls: Pulls) -> None:
+        weights, lists, at = self._weights, self.lists, pulls.situations
+        self._encoder.note(at)
+        self._add_tilts()
+        series, which = weights.enrol(at.groups), lists.of(at.groups)
+        self._traded.update(series.tolist())
+        if self._rows >= self._review_at:
+            self._review_at = _REVIEW_GROWTH * self._rows
+            weights.refit()
+        self._rows += len(pulls)
+        places, along = lists.places(which, pulls.arms), lists.along(which, pulls.arms)
+        forms = self._forms(self._levels(at), along[:, None], places[:, None])[:, 0]
+        blurs = lists.gaps(which, pulls.arms, places) * weights.family_variances[0, self._steps]
+        wins = pulls.counts * (pulls.outcomes == lists.success)
+        figures = np.column_stack([wins, pulls.counts - wins, blurs, places])
+        self._cells.learn(weights, series, forms, figures)
+
+    def close(self) -> None:
+        if not self._traded:
+            return
+        weights, cells = self._weights, self._cells
+        cells.settle(weights)
+        if self.day > -math.inf:
+            knots = np.clip(cells.places.round(), 0, self.lists.knots - 1).astype(np.int64)
+            changed = self._unnoticed.judge(cells.series, knots, cells.log_ratios(weights, LIFTS))
+            self._change.close(np.array(sorted(self._traded)))
+            self._change.unsettle(changed)
+        self._cells, self._traded = OfferCells(), set()
+
+    def curves(self, situations: Situations, is_today: bool) -> OfferCurves:
+        """For the open day as it has been so far, or else for a usual day at each row's time."""
+        weights, lists = self._weights, self.lists
+        series = weights.find(situations.groups)
+        periods = None if is_today else self.calendar.periods_until(situations.days)
+        levels = self._levels(situations, periods)
+        along = lists.knots_along[lists.of(situations.groups)]
+        mean, cov = weights.joint(series, self._forms(levels, along, np.arange(lists.knots)))
+        if self.day == -math.inf:
+            return OfferCurves(mean, cov, None)
+        if periods is None:
+            return OfferCurves(mean, cov, self._unnoticed.odds(series, np.zeros(len(series))))
+        ahead = self._change.ahead(series, levels, periods)
+        mean, cov = mean + ahead.mean[:, None], cov + ahead.variance[:, None, None]
+        return OfferCurves(mean, cov, self._unnoticed.odds(series, periods))
+
+    def effects(self, group: str | None) -> Iterator[Effect]:
+        """On the mean hidden value, which counts as the highest offer that it reaches."""
+        weights, lists, groups = self._weights, self.lists, Categories.of([group])
+        [mean], [cov] = weights.joint(weights.find(groups), np.eye(weights.width)[None])
+        drawn = np.random.default_rng(0).multivariate_normal(
+            mean, cov, _EFFECT_DRAWS, check_valid="ignore", method="eigh"
+        )
+        [which] = lists.of(groups)
+        offers = lists.knot_offers(which)
+        rises = np.diff(np.sort(offers), prepend=0)[offers.argsort().argsort()]
+        for feature, category, step, levels in self._encoder.contrasts():
+            self._change.mark(levels, np.zeros(2))
+            forms = self._forms(levels, lists.knots_along[[which, which]], np.arange(lists.knots))
+            odds = forms @ drawn.T
+            after, before = np.maximum(rises @ expit(odds if lists.success else -odds), 1e-300)
+            figures = np.quantile(after / before - 1, [0.5, 0.025, 0.975]).tolist()
+            yield Effect(feature, category, step, None, *figures)
+
+    def _levels(self, situations: Situations, periods: Floats | None = None) -> Floats:
+        levels = self._encoder.forms(situations)
+        if periods is None and self.day == -math.inf:  # undated results share no shock
+            periods = np.zeros(1)
+        self._change.mark(levels, periods)
+        return levels
+
+    def _forms(self, levels: Floats, along: Floats, places: Floats | Ints) -> Floats:
+        """Rows x offers x columns, from each row's level, and rows x offers of the others."""
+        forms = np.repeat(levels[:, None], along.shape[1], axis=1)
+        shape, (features, tilts) = forms[..., self._shape], self._tilts
+        shape[..., 0], shape[..., 1] = -along, -(along**2)
+        steps = np.arange(self.lists.knots - 1)  # they count outwards from the middle
+        passed = np.minimum(np.maximum(places[..., None] - steps, 0), 1)
+        shape[..., 2:] = (2 * steps < len(steps)) - passed
+        if len(tilts):
+            forms[..., tilts] = -along[..., None] * levels[:, None, features]
+        return forms
+
+    def _add_tilts(self) -> None:
+        """Give each category and number an effect on the slope, beside that on the level."""
+        weights, known = self._weights, set(self._tilts[0].tolist())
+        for name, coder in self._encoder.features.items():
+            for column in coder.columns:
+                is_bend = weights.families[column] != coder.family
+                if not (is_bend or column in known):
+                    pair = column, weights.add_column(self._tilt_families[name])
+                    self._tilts = np.column_stack([self._tilts, pair])
+        weights.units[self._tilts[1]] = weights.units[self._tilts[0]]
+
+
+def _scaled(prior: Prior, factor: float) -> Prior:
+    shared, own, worth, drift, jump = prior
+    return Prior(shared * factor, own * factor, worth, drift * factor, jump * factor)
