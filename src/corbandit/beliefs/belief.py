@@ -24,6 +24,7 @@ class Setup:
     holidays: str | None = None  # a country, with an optional region: "DE-BY"
     half_life: float | None = None  # in days
     items: Items = field(default_factory=Items)  # for `like`, and for where each one's prices lie
+    gaps_are_closures: bool = True  # not where it is asked only about days that have rows
 
 
 class Outlook(NamedTuple):

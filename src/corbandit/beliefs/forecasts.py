@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from corbandit.arrays import Floats
+from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Belief
-from corbandit.model.situations import Situations
+from corbandit.model.situations import Categories, Situations
 
 
 class Forecast(ABC):
@@ -26,8 +26,21 @@ class Forecast(ABC):
     def quantile(self, shares: Floats) -> Floats:
         """The least demand whose `cdf` reaches each share."""
 
+    def testing_shares(self, shares: Floats) -> Floats:
+        """The shares of demand to stock for, raised where that would test for hidden demand."""
+        return shares
+
+    @property
+    def is_blind(self) -> Flags:
+        """Whether so little has been on the shelf that it is time to stock something, and look."""
+        return np.zeros(len(self.closed), np.bool_)
+
 
 class Forecaster(Belief):
+    def has_seen(self, groups: Categories) -> Flags:
+        """Whether each row's group has had results, or is like one that has."""
+        return np.ones(len(groups), np.bool_)
+
     @abstractmethod
     def coming_days(self, periods: int) -> Floats:
         """The first day of each period after the latest one learnt: days, weeks or months."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.regression.calendar import DAY, YEAR, Calendar, weekdays_of
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
 from corbandit.model.features import Features
@@ -22,6 +22,7 @@ _STRAY = 6.0  # a number counts as at most so many deviations from the mean
 _BENDS = (0.0, -1.0, 1.0)  # deviations from the mean
 _MOST_BENDS = 5
 _FIRST_REVIEW = 16  # values, before a number's effect may bend or any value is a stray
+_RARE = 0.8  # a flag's value is rare if the other has at least this share
 _WAVES = 2  # a year
 
 
@@ -201,6 +202,26 @@ class Encoder:
                 distinct, places = np.unique(days, return_inverse=True)
                 forms[:, columns] = np.array([self._of_day(day) for day in distinct])[places]
         return forms
+
+    def raised_flags(self, situations: Situations) -> Iterator[tuple[str, Flags]]:
+        """Each two-valued number that has a rare value in some of the rows, and those rows."""
+        for name, coder in self.features.items():
+            values = situations.context.get(name)
+            if isinstance(coder, _NumberColumns) and isinstance(values, np.ndarray):
+                is_rare = np.abs(values - coder.mean) > _RARE * abs(coder.unit)
+                if coder.is_flag and coder.columns and is_rare.any():
+                    yield name, is_rare
+
+    def departures(self, forms: Floats, *, everything: bool = False) -> Floats:
+        """How rows differ from a typical one in their categories and weekdays, or in everything."""
+        found = np.zeros(forms.shape)
+        typical = self.forms(Situations.nowhere(1))
+        for name, columns in self.columns.items():
+            if name not in self.features and (everything or name == "weekday"):
+                found[:, columns] = forms[:, columns]
+            elif everything or isinstance(self.features.get(name), _CategoryColumns):
+                found[:, columns] = forms[:, columns] - typical[:, columns]
+        return found
 
     def contrasts(self) -> Iterator[tuple[str, str | None, float | None, Floats]]:
         """Each effect's feature, category or step, and two forms: with the effect, and without."""

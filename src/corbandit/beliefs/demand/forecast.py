@@ -1,0 +1,111 @@
+"""A forecast: the law of an open period, corrected by the series' shape, and closures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from corbandit.arrays import Flags, Floats, Ints
+from corbandit.beliefs.demand.closures import ClosedChances
+from corbandit.beliefs.demand.law import OFFSET, DemandLaw
+from corbandit.beliefs.demand.noise import BINS
+from corbandit.beliefs.forecasts import Forecast
+
+_SCORES = np.linspace(-3.3, 3.3, 67)  # of a normal law, at which quantiles are tabulated
+_SCORE_SHARES = np.diff(ndtr(np.r_[-np.inf, (_SCORES[1:] + _SCORES[:-1]) / 2, np.inf]))
+_EDGE = 1e-9
+
+_PLAUSIBLE_RUN = 2.5  # minus the log chance of a run of sell-outs that is no cause for a test
+_LONGEST_BLIND = 4.0  # periods with nothing on the shelf
+_MOST_RAISED = 2.0  # times the quantity
+
+
+@dataclass(eq=False)
+class DemandForecast(Forecast):
+    """The law's arrays and `grains` are columns."""
+
+    law: DemandLaw
+    shape: Floats  # rows x bins
+    grains: Floats
+    chances: ClosedChances
+    lasting: Floats  # the share of the variance that a series' other periods have too
+    runs: Floats  # minus the log chance of the series' latest run of sell-outs
+    blind: Floats  # periods since a result last showed anything
+
+    def __post_init__(self) -> None:
+        self.closed = self.chances.total
+
+    @cached_property
+    def mean(self) -> Floats:  # type: ignore[override]
+        return np.asarray((1 - self.closed) * self.open_mean)
+
+    @cached_property
+    def open_mean(self) -> Floats:
+        """It is summed from quantiles before rounding, and so is smooth even for slow goods."""
+        units, half = self.law.units_at(self._unshaped(ndtr(_SCORES)[None])), self.grains / 2
+        rounded = np.where(units > 2 * half, units, np.maximum(2 * units - 2 * half * 0.5, 0))
+        return np.asarray(np.minimum(rounded, np.maximum(units, 2 * half)) @ _SCORE_SHARES)
+
+    def cdf(self, units: Floats) -> Floats:
+        given = np.reshape(units, (len(self.closed), -1)) if len(self.closed) else units
+        edges = (np.floor(np.maximum(given, 0) / self.grains + 1e-9) + 0.5) * self.grains
+        closed = self.closed[:, None]
+        below = closed + (1 - closed) * self._shaped(self.law.below(np.log(edges + OFFSET)))
+        return np.where(given < 0, 0, below).reshape(np.shape(units))
+
+    def quantile(self, shares: Floats) -> Floats:
+        given = np.reshape(shares, (len(self.closed), -1)) if len(self.closed) else shares
+        closed = self.closed[:, None]
+        units = self._open_quantile((given - closed) / np.maximum(1 - closed, _EDGE))
+        return np.where(given > closed, units, 0).reshape(np.shape(shares))
+
+    @property
+    def is_blind(self) -> Flags:
+        return (self.chances.planned < 0.5) & (self.blind >= _LONGEST_BLIND)
+
+    def testing_shares(self, shares: Floats) -> Floats:
+        excess = np.maximum(self.runs - _PLAUSIBLE_RUN, 0) * (self.chances.planned < 0.5)
+        is_due = self.is_blind & (shares > 0)
+        if excess.any():
+            ceiling = self.cdf(_MOST_RAISED * self.quantile(shares) + 1) - _EDGE
+            raised = np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling)
+            shares = np.where(shares > 0, np.maximum(shares, raised), shares)
+        if is_due.any():
+            shares = np.maximum(shares, is_due * (self.cdf(0 * shares) + _EDGE))
+        return shares
+
+    def draws(self, series: Ints, count: int, rng: np.random.Generator) -> Floats:
+        """Rows x count. Rows with the same series share what lasts, and any spell of closure."""
+        distinct, places = np.unique(series, return_inverse=True)
+        lasting, steps = self.lasting[:, None].astype(np.float32), 1 / (_SCORES[1] - _SCORES[0])
+        scores = rng.standard_normal((len(distinct), count), np.float32)[places]
+        scores *= steps * np.sqrt(lasting)
+        scores += rng.standard_normal(scores.shape, np.float32) * (steps * np.sqrt(1 - lasting))
+        columns = np.clip(scores + len(_SCORES) / 2, 0, len(_SCORES) - 1).astype(np.int64)
+        table = self._open_quantile(ndtr(_SCORES)[None])
+        units = table.ravel()[columns + len(_SCORES) * np.arange(len(table))[:, None]]
+        units *= rng.random((len(distinct), count))[places] >= self.chances.spell[:, None]
+        units *= rng.random(units.shape, np.float32) >= self.chances.planned[:, None]
+        return np.asarray(units)
+
+    def _open_quantile(self, shares: Floats) -> Floats:
+        units = self.law.units_at(self._unshaped(shares))
+        return np.asarray(np.maximum(np.ceil(units / self.grains - 0.5), 0) * self.grains)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """The shares of results below each bin."""
+        return np.asarray(self.shape.cumsum(axis=1) - self.shape)
+
+    def _shaped(self, shares: Floats) -> Floats:
+        bins = np.minimum((shares * BINS).astype(np.int64), BINS - 1)
+        at = np.arange(len(self.shape))[:, None], bins
+        return np.asarray(np.minimum(self._totals[at] + (shares * BINS - bins) * self.shape[at], 1))
+
+    def _unshaped(self, shares: Floats) -> Floats:
+        rows = np.arange(len(self.shape))[:, None]
+        shares = np.minimum(np.maximum(shares, _EDGE), 1 - _EDGE / 8)
+        at = np.searchsorted((self._totals + rows).ravel(), shares + rows) - 1
+        within = (shares - self._totals.ravel()[at]) / self.shape.ravel()[at]
+        return np.asarray(np.minimum((at - BINS * rows + within) / BINS, 1 - 1e-15))

@@ -1,0 +1,79 @@
+"""How each series' demand scatters about its rate: how widely, and in what shape."""
+
+import numpy as np
+
+from corbandit.arrays import Floats, Ints
+from corbandit.beliefs.regression.hierarchy import with_room
+
+_LUMPINESS, _SWINGS = np.array(
+    np.meshgrid([0.03, 0.7, 1.3, 3.0], np.square([0.03, 0.09, 0.16, 0.27, 0.45, 0.8]))
+).reshape(2, -1)
+CANDIDATES = (_LUMPINESS, _SWINGS)
+_ROOTS = np.sqrt(np.column_stack(CANDIDATES))
+_PRIOR = -(np.log(_LUMPINESS) ** 2) / 8 - np.log(_SWINGS / 0.05) ** 2 / 12
+_MEMORY = 0.995  # the share of its evidence that a series keeps at each result
+
+BINS = 20
+_EDGES = np.linspace(0, 1, BINS + 1)
+_EVEN, _MOST_BORROWED = 200, 400  # results: the logistic shape's worth, and with other series'
+
+WHOLE, FINE = 1.0, 0.001  # the grain of a series, until it has had a fraction and after
+
+
+class Scatter:
+    """Candidate variances compete by their likelihood, from a prior that the other series set.
+
+    The shape is how often demand has fallen in each twentieth of its forecast. A forecast is passed
+    through those shares, so with enough results its quantiles are right whatever the true law.
+    """
+
+    def __init__(self) -> None:
+        self.grains = np.full(1, WHOLE)
+        self._credit = np.zeros((1, len(_PRIOR)))
+        self._popularity = np.exp(_PRIOR) / np.exp(_PRIOR).sum()  # summed over the series
+        self._held = np.zeros((1, len(_PRIOR)))  # each series' part of that
+        self._bins, self._all_bins = np.zeros((1, BINS)), np.zeros(BINS)
+
+    def enrol(self, size: int) -> None:
+        self.grains, self._credit = with_room(self.grains, size), with_room(self._credit, size)
+        self._held, self._bins = with_room(self._held, size), with_room(self._bins, size)
+
+    def variances(self, series: Ints) -> Floats:
+        """The lumpiness and the swing, each as a column with a row for each series given."""
+        return np.asarray(((self._shares(series) @ _ROOTS) ** 2).T[:, :, None])
+
+    def shape(self, series: Ints) -> Floats:
+        """Each series' share of results in each bin."""
+        others = self._all_bins + _EVEN / BINS
+        counts = self._bins[series] + others * min(_MOST_BORROWED / others.sum(), 1)
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+    def draws(self, series: int, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Draws of one series' `variances`, and of its `shape`."""
+        row = np.array([series])
+        picks = rng.choice(len(_PRIOR), count, p=self._shares(row)[0])
+        worth = self._bins[series].sum() + min(self._all_bins.sum() + _EVEN, _MOST_BORROWED)
+        shapes = rng.dirichlet(self.shape(row)[0] * worth, count) + 1e-12
+        return np.array(CANDIDATES)[:, picks, None], shapes
+
+    def weigh(self, series: Ints, credit: Floats, bins: Floats, results: Floats) -> None:
+        """Take in some distinct series' log likelihoods, and where their results fell."""
+        kept = _MEMORY ** results[:, None]
+        self._credit[series] = kept * self._credit[series] + credit
+        shares = self._shares(series)
+        self._popularity += (shares - self._held[series]).sum(axis=0)
+        self._held[series] = shares
+        self._bins[series] += bins
+        self._all_bins += bins.sum(axis=0)
+
+    def binned(self, series: Ints, lows: Floats, highs: Floats) -> Floats:
+        """Share out results among the bins, when each is known only to lie between two shares."""
+        overlaps = np.minimum(highs + 1e-9, _EDGES[1:]) - np.maximum(lows - 1e-9, _EDGES[:-1])
+        weights = np.maximum(overlaps, 0) * self.shape(series)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def _shares(self, series: Ints) -> Floats:
+        credit = self._credit[series]
+        prior = np.maximum(self._popularity - self._held[series], 1e-12)
+        shares = np.exp(credit - credit.max(axis=1, keepdims=True)) * prior
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
