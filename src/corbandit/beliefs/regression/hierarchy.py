@@ -186,10 +186,13 @@ class Hierarchy:
 
     def renew(self, column: int, mean: float, variance: float) -> None:
         """Replace a weight that is shared only by a fresh one. The rest keep what it taught."""
-        link = self.link[:, :, column].copy()
-        self.own_mean += link * self.mean[column]
-        self.own_cov += (self.cov[column, column] * link)[:, :, None] * link[:, None]
-        self.link[:, :, column] = self.cov[column] = self.cov[:, column] = 0
+        precisions = np.linalg.solve(self.cov, np.arange(self.width) == column)
+        left, link = 1 / precisions[column], self.link[:, :, column].copy()
+        self.own_mean += link * (left * precisions @ self.mean)
+        self.link -= link[:, :, None] * (left * precisions)
+        self.own_cov += (left * link)[:, :, None] * link[:, None]
+        self.drifted += left * link**2
+        self.cov[column] = self.cov[:, column] = 0
         self.mean[column], self.cov[column, column] = mean, variance
 
     def forget(self, kept: float) -> None:
