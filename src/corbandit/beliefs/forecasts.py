@@ -17,6 +17,7 @@ class Forecast(ABC):
 
     mean: Floats
     closed: Floats  # the chance that the shop is shut
+    is_blind: Flags  # whether it is worth stocking something just to see if there is demand
 
     @abstractmethod
     def cdf(self, units: Floats) -> Floats:
@@ -29,11 +30,6 @@ class Forecast(ABC):
     def testing_shares(self, shares: Floats) -> Floats:
         """The shares of demand to stock for, raised where that would test for hidden demand."""
         return shares
-
-    @property
-    def is_blind(self) -> Flags:
-        """Whether so little has been on the shelf that it is time to stock something, and look."""
-        return np.zeros(len(self.closed), np.bool_)
 
 
 class Forecaster(Belief):

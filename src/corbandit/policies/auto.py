@@ -7,6 +7,7 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.demand.forecaster import DemandForecaster
 from corbandit.beliefs.offers.belief import OfferBelief
 from corbandit.beliefs.segments.segment_belief import SegmentBelief
 from corbandit.beliefs.starting import start_varying_belief
@@ -20,6 +21,7 @@ from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.information import directed_shares
 from corbandit.policies.interim import RowBelief, best_of_draws
 from corbandit.policies.offers import best_offers
+from corbandit.policies.quantities import newsvendor_quantities
 from corbandit.policies.steady_choice import best_when_steady
 
 _ALLOCATION_DRAWS = 250
@@ -33,7 +35,7 @@ def start_auto(setup: Setup) -> BeliefLearner:
             return BeliefLearner(setup, RowBelief, best_of_draws)
 
         case StockLine():
-            return BeliefLearner(setup, RowBelief, best_of_draws)
+            return BeliefLearner(setup, DemandForecaster, newsvendor_quantities)
 
         case _:
             return BeliefLearner(setup, OfferBelief, best_offers)

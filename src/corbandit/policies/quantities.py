@@ -26,7 +26,9 @@ def newsvendor_quantities(
     if (below < above).any():
         # The units between them pay if, on the whole, they are likely enough to sell.
         between = below[:, None] + (above - below)[:, None] * np.linspace(0.1, 0.9, 5)
-        pays = (forecast.cdf(between).mean(axis=1) < shares) | ((below == 0) & forecast.is_blind)
+        pays = (forecast.cdf(between).mean(axis=1) < shares) | (
+            (below == 0) & forecast.is_blind & (shares > 0)
+        )
         below = np.where(pays, above, below)
     return Allocations.of_draws(below[:, None])
 
@@ -45,7 +47,9 @@ def _neighbours(requests: Requests, wanted: Floats, forecast: Forecast) -> Float
     for menu, rows in requests.by_menu():
         if menu.offered is None:
             if np.isinf(wanted[rows]).any():  # a spare unit costs nothing, but some limit is needed
-                wanted = np.where(np.isinf(wanted), forecast.quantile(np.full(len(wanted), 0.999)), wanted)
+                wanted = np.where(
+                    np.isinf(wanted), forecast.quantile(np.full(len(wanted), 0.999)), wanted
+                )
             ends = np.floor(wanted[rows]), np.ceil(wanted[rows])
             found[:, rows] = np.minimum(np.maximum(ends, menu.lowest), menu.highest)
         else:

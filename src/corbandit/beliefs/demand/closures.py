@@ -5,28 +5,25 @@ else the date), and one for a spell that lasts until it ends, such as a refit or
 A sale turns all three off. A period without one is blamed on each by its chance.
 """
 
+import math
 from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.regression.hierarchy import with_room
+from corbandit.arrays import Flags, Floats, Ints
+from corbandit.beliefs.demand.occasions import NO_WEEKDAY, Occasion, occasion_of
+from corbandit.beliefs.regression.calendar import DAY, Calendar
+from corbandit.beliefs.regression.hierarchy import as_slice, grown, with_room
 
 _WEEKDAY_AT_FIRST, _SPELL_AT_FIRST = 0.03, 0.1
 _WEEKDAY_BEGINS, _WEEKDAY_ENDS = 0.0005, 0.01  # each week
 _STARTS, _STARTS_WORTH = 0.004, 100.0  # of a spell, in a period; and that guess's worth in periods
-_SURE = 1e3  # the most that one occasion's past can multiply its odds by
-_NO_WEEKDAY = 7
-
-
-class Occasion(NamedTuple):
-    """What a day has in common with one in other years."""
-
-    name: Hashable
-    kind: Hashable  # occasions of a kind are about equally likely to be closed
-    prior: float  # that chance, before any result
-    weekday: int = _NO_WEEKDAY
+_ODDS = (0.05, 1e3)  # the least and the most that an occasion's past can multiply its odds by
+_TOGETHER = 0.002  # the odds that all series close at once, with no warning
+_LONGEST_UNCHECKED = 6  # weeks
+_LONGEST_GAP = 60  # days without rows; a longer one is taken for a gap in the records
+_SHOP = np.ones(1, np.int64)
 
 
 class ClosedChances(NamedTuple):
@@ -47,80 +44,125 @@ class ClosedChances(NamedTuple):
 class Closures:
     def __init__(self) -> None:
         self._weekdays = np.array([[_WEEKDAY_AT_FIRST] * 7 + [0.0]])
+        self._weeks = np.zeros((1, 8, 2))  # in a row found closed, and since then with no stock
         self._spells, self._ages = np.full(1, _SPELL_AT_FIRST), np.zeros(1)
         self._starts = np.zeros((1, 2))  # spells begun, and periods in which one could have
         self._hazards = np.full(1, _STARTS)
         self._odds: dict[Hashable, Floats] = {}  # by occasion: what its past multiplies them by
-        self._kinds: dict[Hashable, Floats] = {}  # series x (closed, seen)
+        self._kinds: dict[Hashable, Floats] = {}  # series x (closed, seen); the stranger has all's
 
     def enrol(self, size: int) -> None:
-        for name in ("_weekdays", "_spells", "_ages", "_starts", "_hazards"):
+        for name in ("_weekdays", "_weeks", "_spells", "_ages", "_starts", "_hazards"):
             setattr(self, name, with_room(getattr(self, name), size))
 
     def wait(self, periods: float) -> None:
         """Let spells begin and end."""
-        begun, chances = self._starts.T
-        usual = (begun.sum() + _STARTS * _STARTS_WORTH) / (chances.sum() + _STARTS_WORTH)
-        self._hazards = (begun + usual * _STARTS_WORTH) / (chances + _STARTS_WORTH)
-        lasting, new = self._spells_after(slice(1, None), periods)
-        self._ages[1:] = (self._ages[1:] + periods) * lasting / (lasting + new + 1e-12)
-        self._spells[1:] = lasting + new
+        begun, chances = self._starts.sum(axis=0).tolist()
+        usual = (begun + _STARTS * _STARTS_WORTH) / (chances / _STARTS_WORTH + 1)
+        self._hazards = (self._starts[:, 0] + usual) / (self._starts[:, 1] + _STARTS_WORTH)
+        lasting, either = self._spells_after(slice(1, None), periods)
+        self._ages[1:] = (self._ages[1:] + periods) * lasting / either
+        self._spells[1:] = either
 
     def chances(self, series: Ints, occasion: Occasion, periods: float = 0.0) -> ClosedChances:
-        spells = sum(self._spells_after(series, periods)) if periods else self._spells[series]
-        closed, seen = self._tallies(occasion)[series].T
-        usual = self._usual(occasion)
-        prior = (closed + usual / occasion.prior**0.5) / (seen + 1 / occasion.prior**0.5)
-        odds = prior / (1 - prior)
+        rows = as_slice(series)
+        spells = self._spells_after(rows, periods)[1] if periods else self._spells[rows].copy()
+        tallies, worth = self._tallies(occasion), occasion.prior**-0.5
+        all_closed, all_seen = tallies[0].tolist()
+        usual = (all_closed + 1) / (all_seen + 1 / occasion.prior)
+        closed = tallies[rows, 0] + usual * worth
+        odds = closed / (tallies[rows, 1] + worth - closed)
         if occasion.name in self._odds:
-            odds = odds * with_room(self._odds[occasion.name], len(self._spells))[series]
-        weekdays = self._weekdays[series, occasion.weekday]
-        return ClosedChances(weekdays, odds / (1 + odds), np.asarray(spells))
+            odds *= with_room(self._odds[occasion.name], len(self._spells))[rows]
+        return ClosedChances(self._weekdays[series, occasion.weekday], odds / (1 + odds), spells)
 
     def learn(
         self, series: Ints, occasion: Occasion, before: ClosedChances, evidence: Floats
     ) -> None:
-        """`evidence` is how many times likelier each distinct series' results are if it is closed."""
-        either = before.total * evidence + 1 - before.total
-        weekday, special, spell = (np.minimum(one * evidence / either, 1) for one in before)
-        if occasion.weekday != _NO_WEEKDAY:
-            weekday = weekday * (1 - _WEEKDAY_ENDS) + (1 - weekday) * _WEEKDAY_BEGINS
-            self._weekdays[series, occasion.weekday] = weekday
-            self._weekdays[0, occasion.weekday] = weekday.mean()
+        """`evidence` is how many times likelier each distinct series' results are, if closed."""
+        rows, total = as_slice(series), before.total
+        gain = evidence / (total * evidence + 1 - total)
+        weekday, special, spell = np.minimum(np.array(before) * gain, 1 - 1e-9)
+        if occasion.weekday != NO_WEEKDAY:
+            weekday = weekday * (1 - _WEEKDAY_ENDS - _WEEKDAY_BEGINS) + _WEEKDAY_BEGINS
+            self._weekdays[rows, occasion.weekday] = weekday
+            self._weekdays[0, occasion.weekday] = weekday.sum() / len(weekday)
+            weeks = self._weeks[:, occasion.weekday]
+            weeks[rows, 0], weeks[rows, 1] = (weeks[rows, 0] + 1) * (weekday > 0.5), 0
 
         odds = with_room(self._odds.get(occasion.name, np.ones(1)), len(self._spells))
-        told = special / before.occasion * (1 - before.occasion) / (1 - special + 1e-12)
-        odds[series] = np.minimum(np.maximum(odds[series] * told, 0.05), _SURE)
-        odds[0] = np.exp(np.log(odds[series]).mean())
-        self._odds[occasion.name] = odds
-        tallies = self._kinds[occasion.kind] = self._tallies(occasion)
-        tallies[series, 0] += special
-        tallies[series, 1] += 1
+        told = odds[rows] * gain * (1 - before.occasion) / (1 - special)
+        odds[rows] = told = np.minimum(np.maximum(told, _ODDS[0]), _ODDS[1])
+        odds[0] = math.exp(np.log(told).sum() / len(told))
+        self._odds[occasion.name], tallies = odds, self._tallies(occasion)
+        tallies[rows, 0] += special
+        tallies[rows, 1] += 1
+        tallies[0] += special.sum(), len(special)
+        self._kinds[occasion.kind] = tallies
 
-        fresh = np.minimum(self._hazards[series] * (1 - before.spell) / before.spell, 1)
-        self._starts[series, 0] += spell * fresh
-        self._starts[series, 1] += 1 - before.spell
-        self._spells[series] = np.maximum(spell, 1e-9)
+        chance = 1 - before.spell
+        self._starts[rows, 0] += spell * np.minimum(self._hazards[rows] * chance / before.spell, 1)
+        self._starts[rows, 1] += chance
+        self._spells[rows] = np.maximum(spell, 1e-9)
 
-    def _spells_after(self, series: Ints | slice, periods: float) -> tuple[Floats, Floats]:
-        """The chances of an old spell and of a new one. The older one is, the longer it lasts."""
-        spells, ages = self._spells[series], self._ages[series] + 1
-        lasting = spells * ages / (ages + periods)
-        return lasting, (1 - lasting) * np.minimum(self._hazards[series] * np.log2(1 + periods), 0.5)
+    def miss(self, series: Ints, occasion: Occasion) -> None:
+        """Note that these series had no stock, and so showed nothing."""
+        self._weeks[series, occasion.weekday, 1] += 1
+
+    def are_unchecked(self, series: Ints, occasion: Occasion) -> Flags:
+        """Whether a weekday's closure has gone untested for long, given how long it had lasted."""
+        closed, unchecked = self._weeks[series, occasion.weekday].T
+        return np.asarray(
+            (closed > 0) & (unchecked > np.minimum(closed / 4, _LONGEST_UNCHECKED) - 1)
+        )
+
+    def _spells_after(self, rows: Ints | slice, periods: float) -> tuple[Floats, Floats]:
+        """The chances of the same spell and of any. The older one is, the longer it lasts."""
+        ages = self._ages[rows] + 1
+        lasting = self._spells[rows] * ages / (ages + periods)
+        begins = np.minimum(self._hazards[rows] * math.log2(1 + periods), 0.5)
+        return lasting, lasting + (1 - lasting) * begins
 
     def _tallies(self, occasion: Occasion) -> Floats:
-        tallies: Floats = with_room(self._kinds.get(occasion.kind, np.zeros((1, 2))), len(self._spells))
-        return tallies
+        tallies = self._kinds.get(occasion.kind, np.zeros((1, 2)))
+        more = len(self._spells) - len(tallies)
+        return grown(tallies, more, 0) if more else tallies
 
-    def _usual(self, occasion: Occasion) -> float:
-        closed, seen = self._tallies(occasion).sum(axis=0)
-        return float((closed + 1) / (seen + 1 / occasion.prior + 1e-9))
+
+class MissingDays:
+    """The whole shop's closures, which show as days with no rows at all."""
+
+    def __init__(self, calendar: Calendar) -> None:
+        self._calendar, self._first = calendar, math.inf
+        self._closures: Closures | None = None  # until a day is missing
+
+    def note(self, latest: float, day: float) -> None:
+        """Take in that there were rows on two days, and none between."""
+        self._first = min(self._first, day)
+        if self._calendar.period != DAY or not 0 < day - latest <= _LONGEST_GAP:
+            return
+        start = latest + 1
+        if self._closures is None:
+            if day == start:
+                return
+            self._closures, start = Closures(), max(self._first, latest - 14)
+            self._closures.enrol(2)
+        for other in range(int(start), int(day) + 1):
+            occasion, evidence = occasion_of(self._calendar, other), 1e6 * (latest < other < day)
+            self._closures.wait(1)
+            before = self._closures.chances(_SHOP, occasion)
+            self._closures.learn(_SHOP, occasion, before, np.full(1, evidence))
+
+    def chances(self, day: float) -> Floats | None:
+        """Of the weekday's switch and of the occasion's, as a column."""
+        if self._closures is None or math.isnan(day):
+            return None
+        return np.array(self._closures.chances(_SHOP, occasion_of(self._calendar, day))[:2])
 
 
 def shared_evidence(before: Floats, evidence: Floats) -> Floats:
     """Each series' evidence of being closed, when it may be that all have closed together."""
-    alone = np.log(before * evidence + 1 - before)
-    if len(before) < 2 or alone.sum() < 3:
+    if len(before) < 2:
         return evidence
-    together = np.log(0.98 * evidence + 0.02)
-    return evidence * (1 + np.exp(np.minimum((together - alone).sum() - together + alone - 6, 10)))
+    gains = np.log((0.98 * evidence + 0.02) / (before * evidence + 1 - before))
+    return evidence * (1 + _TOGETHER * np.exp(np.minimum(gains.sum() - gains, 16)))

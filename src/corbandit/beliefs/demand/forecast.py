@@ -17,7 +17,6 @@ _SCORE_SHARES = np.diff(ndtr(np.r_[-np.inf, (_SCORES[1:] + _SCORES[:-1]) / 2, np
 _EDGE = 1e-9
 
 _PLAUSIBLE_RUN = 2.5  # minus the log chance of a run of sell-outs that is no cause for a test
-_LONGEST_BLIND = 4.0  # periods with nothing on the shelf
 _MOST_RAISED = 2.0  # times the quantity
 
 
@@ -31,7 +30,7 @@ class DemandForecast(Forecast):
     chances: ClosedChances
     lasting: Floats  # the share of the variance that a series' other periods have too
     runs: Floats  # minus the log chance of the series' latest run of sell-outs
-    blind: Floats  # periods since a result last showed anything
+    is_blind: Flags
 
     def __post_init__(self) -> None:
         self.closed = self.chances.total
@@ -59,10 +58,6 @@ class DemandForecast(Forecast):
         closed = self.closed[:, None]
         units = self._open_quantile((given - closed) / np.maximum(1 - closed, _EDGE))
         return np.where(given > closed, units, 0).reshape(np.shape(shares))
-
-    @property
-    def is_blind(self) -> Flags:
-        return (self.chances.planned < 0.5) & (self.blind >= _LONGEST_BLIND)
 
     def testing_shares(self, shares: Floats) -> Floats:
         excess = np.maximum(self.runs - _PLAUSIBLE_RUN, 0) * (self.chances.planned < 0.5)

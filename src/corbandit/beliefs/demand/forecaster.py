@@ -138,7 +138,9 @@ class DemandForecaster(Forecaster):
         variances, shapes = regression.scatter.draws(int(rates.series[0]), draws, rng)
         law = DemandLaw.of(levels[:, None], rates.shock, *variances)
         chances = type(forecast.chances)(*(np.repeat(one, draws) for one in forecast.chances))
-        each = DemandForecast(law, shapes, forecast.grains, chances, *np.zeros((3, len(series))))
+        each = DemandForecast(
+            law, shapes, forecast.grains, chances, *np.zeros((2, len(series))), forecast.is_blind
+        )
         reached = 1 - each.cdf(np.tile(states - forecast.grains[0], (draws, 1)))
         # Within a state that covers several whole numbers, the chance falls in a straight line.
         ahead = np.diff(states)

@@ -8,10 +8,11 @@ are large, so each has one of several sizes, whose shares are learnt for each ki
 import math
 from collections.abc import Hashable
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
-from corbandit.beliefs.demand.closures import Occasion
+from corbandit.arrays import Floats
 from corbandit.beliefs.regression.calendar import DAY, MONTH, Calendar, date_of
 
 _SIZES = np.square([0.01, 0.05, 0.15, 0.5])
@@ -26,12 +27,23 @@ _REPEATS = 0.8  # the share of an effect's variance that comes back each year
 _WIDELY_KEPT = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
 _CLOSED_ON_HOLIDAYS, _CLOSED_ON_DATES = 0.1, 0.001
 
+NO_WEEKDAY = 7
+
 _Key = tuple[str, Hashable]
+
+
+class Occasion(NamedTuple):
+    """What a day has in common with one in other years, as far as closures go."""
+
+    name: Hashable
+    kind: Hashable  # occasions of a kind are about equally likely to be closed
+    prior: float  # that chance, before any result
+    weekday: int = NO_WEEKDAY
 
 
 class OccasionEffects:
     def __init__(self) -> None:
-        self._told: dict[_Key, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._told: dict[_Key, tuple[Floats, Floats, Floats]] = {}
         self._shares = {kind: _WORTH * np.array(shares) for kind, shares in _SHARES.items()}
 
     def law(self, keys: list[_Key]) -> tuple[float, float]:
@@ -53,11 +65,11 @@ class OccasionEffects:
             shares = self._shares[key[0]] + self._sizes(key) - was_known * before
             self._shares[key[0]] = np.maximum(shares, 0.02)
 
-    def _of(self, key: _Key) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _of(self, key: _Key) -> tuple[Floats, Floats, Floats]:
         """For each size: its log likelihood, and the effect's mean and variance."""
         return self._told.get(key) or (0 * _SIZES, 0 * _SIZES, _REPEATS * _SIZES)
 
-    def _sizes(self, key: _Key) -> np.ndarray:
+    def _sizes(self, key: _Key) -> Floats:
         shares = self._shares[key[0]] * np.exp(self._of(key)[0])
         return np.asarray(shares / shares.sum())
 

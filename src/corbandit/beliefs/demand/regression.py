@@ -8,11 +8,11 @@ import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.belief import Setup
-from corbandit.beliefs.demand.closures import ClosedChances, Closures, Occasion, shared_evidence
+from corbandit.beliefs.demand.closures import ClosedChances, Closures, MissingDays, shared_evidence
 from corbandit.beliefs.demand.forecast import DemandForecast
 from corbandit.beliefs.demand.law import DemandLaw, place_of
 from corbandit.beliefs.demand.noise import CANDIDATES, FINE, Scatter
-from corbandit.beliefs.demand.occasions import OccasionEffects, effect_keys, occasion_of
+from corbandit.beliefs.demand.occasions import Occasion, OccasionEffects, effect_keys, occasion_of
 from corbandit.beliefs.regression.calendar import DAY, Calendar
 from corbandit.beliefs.regression.change import JUMPS, Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
@@ -41,8 +41,8 @@ _BLURRED = 0.15  # the share of the doubt that goes into the law, so that the no
 _JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2
 _MOST_PASSES = 6
 _UNBOUNDED = 1e9  # a place
-_LONGEST_CLOSURE = 60  # days without rows; a longer gap is taken for one in the records
-_SHOP = np.ones(1, np.int64)
+_MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
+_LEAST_HOPED = 0.6  # units a period, however dead a series seems
 
 
 class _Sales(NamedTuple):
@@ -71,7 +71,7 @@ class DemandRegression:
         )
         self.encoder = Encoder(setup.features, _PRIORS, self.weights, self.calendar)
         self.scatter, self.occasions, self.closures = Scatter(), OccasionEffects(), Closures()
-        self._gaps = Closures() if setup.gaps_are_closures else None  # the whole shop's, by day
+        self._gaps = MissingDays(self.calendar) if setup.gaps_are_closures else None
         self._evening_out: dict[str, int] = {}  # a column for "holiday", and for each flag
         self._runs = np.zeros(1)  # minus the log chance of each series' latest run of sell-outs
         self._shown = np.full(1, math.nan)  # when its results last showed anything
@@ -85,6 +85,7 @@ class DemandRegression:
         series = self._enrol(pulls)
         shows = (pulls.counts > 0) & ((pulls.outcomes > 0) | ~pulls.sold_out)
         if not shows.all():
+            self.closures.miss(series[~shows], occasion_of(self.calendar, day))
             pulls, series = pulls[shows], series[shows]
         if not len(pulls):
             return
@@ -144,14 +145,19 @@ class DemandRegression:
         series, (lumpiness, swing) = rates.series, self.scatter.variances(rates.series)
         doubt = (rates.doubt + rates.shock)[:, None]
         law = DemandLaw.of(rates.mean[:, None], doubt, lumpiness, swing)
-        lasting = rates.doubt / (swing + doubt + lumpiness / np.exp(law.centre) / law.leverage)[:, 0]
+        lasting = (
+            rates.doubt / (swing + doubt + lumpiness / np.exp(law.centre) / law.leverage)[:, 0]
+        )
         chances, periods = np.zeros((3, len(series))), self.periods_until(situations)
-        for occasion, rows in self._occasions(situations):
-            ahead = float(periods[rows][0])
-            chances[:, rows] = self.closures.chances(series[rows], occasion, ahead)
-            if self._gaps and occasion.weekday < 7:
-                shut = self._gaps.chances(_SHOP, occasion._replace(name=occasion.name[:1]))  # type: ignore[index]
-                chances[:2, rows] += (1 - chances[:2, rows]) * np.array(shut[:2])
+        is_unchecked = np.zeros(len(series), np.bool_)
+        for day, occasion, rows in self._occasions(situations):
+            chances[:, rows] = self.closures.chances(series[rows], occasion, periods[rows][0])
+            is_unchecked[rows] = self.closures.are_unchecked(series[rows], occasion)
+            if self._gaps and (shut := self._gaps.chances(day)) is not None:
+                chances[:2, rows] += (1 - chances[:2, rows]) * shut
+        blind = np.fmax(self._clock - self._shown[series], 0) + 1
+        is_due = blind * np.maximum(np.exp(np.minimum(rates.mean, 5)), _LEAST_HOPED) > _MOST_UNSEEN
+        is_blind = np.where(chances[0] > 0.5, is_unchecked, is_due) & (chances[1] < 0.5)
         return DemandForecast(
             law,
             self.scatter.shape(series),
@@ -159,7 +165,7 @@ class DemandRegression:
             ClosedChances(*chances),
             lasting,
             self._runs[series],
-            np.fmax(self._clock - self._shown[series], 0),
+            is_blind,
         )
 
     def periods_until(self, situations: Situations) -> Floats:
@@ -178,14 +184,8 @@ class DemandRegression:
         periods = (day - latest) / self.calendar.period if day > latest else 1.0
         self._clock += periods
         self.closures.wait(periods)
-        if self._gaps and self.calendar.period == DAY and 0 < day - latest <= _LONGEST_CLOSURE:
-            self._gaps.enrol(2)
-            for missed in range(int(latest) + 1, int(day) + 1):
-                occasion = occasion_of(self.calendar, missed)
-                occasion = occasion._replace(name=occasion.name[:1])  # type: ignore[index]
-                self._gaps.wait(1)
-                before = self._gaps.chances(_SHOP, occasion)
-                self._gaps.learn(_SHOP, occasion, before, np.full(1, 1e6 * (missed < day)))
+        if self._gaps:
+            self._gaps.note(latest, day)
 
     def _enrol(self, pulls: Pulls) -> Ints:
         series, size = self.weights.enrol(pulls.situations.groups), self.weights.size
@@ -203,7 +203,9 @@ class DemandRegression:
         self.scatter.grains[series[sold != np.floor(sold)]] = FINE
         self._is_sighted[series[~pulls.sold_out]] = True
         half = self.scatter.grains[series] / 2
-        edges = place_of(np.array([sold - half, np.where(pulls.sold_out, 2 * sold + 2, sold) + half]))
+        edges = place_of(
+            np.array([sold - half, np.where(pulls.sold_out, 2 * sold + 2, sold) + half])
+        )
         edges[1, pulls.sold_out & self._is_sighted[series]] = _UNBOUNDED
         return edges[:, :, None]
 
@@ -212,7 +214,7 @@ class DemandRegression:
         mean, doubt = reading.mean[:, None], reading.variance[:, None]
         usual = DemandLaw.of(mean, doubt, sales.lumpiness, sales.swing).between(sales.edges)[:, 0]
         evidence, odds = (pulls.outcomes == 0) / usual, np.zeros(len(pulls))
-        for occasion, rows in self._occasions(pulls.situations):
+        for _, occasion, rows in self._occasions(pulls.situations):
             series, told = reading.series[rows], evidence[rows]
             before = self.closures.chances(series, occasion)
             told = shared_evidence(before.total, told)
@@ -255,22 +257,24 @@ class DemandRegression:
     def _special_rows(self, situations: Situations) -> Iterator[tuple[str, Flags]]:
         yield from self.encoder.raised_flags(situations)
         if self.calendar.region and self.calendar.period == DAY:
-            days = [day for day, _ in _by_day(situations) if day == day and self.calendar.holiday(day)]
+            days = [
+                day for day, _ in _by_day(situations) if day == day and self.calendar.holiday(day)
+            ]
             if days:
                 yield "holiday", np.isin(np.floor(situations.days), days)
 
-    def _occasions(self, situations: Situations) -> Iterator[tuple[Occasion, Ints | slice]]:
+    def _occasions(self, situations: Situations) -> Iterator[tuple[float, Occasion, Ints | slice]]:
         flags = dict(self.encoder.raised_flags(situations))
         for day, rows in _by_day(situations):
             if not flags:
-                yield occasion_of(self.calendar, day), rows
+                yield day, occasion_of(self.calendar, day), rows
                 continue
             raised = np.array([column[rows] for column in flags.values()])
             codes = 2 ** np.arange(len(flags)) @ raised
             for code in np.unique(codes).tolist():
                 names = tuple(name for bit, name in enumerate(flags) if code >> bit & 1)
                 places = np.arange(len(situations))[rows][codes == code]
-                yield occasion_of(self.calendar, day, names), places
+                yield day, occasion_of(self.calendar, day, names), places
 
 
 class LogRates(NamedTuple):
