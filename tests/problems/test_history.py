@@ -71,8 +71,8 @@ def test_offers_pool_where_a_higher_price_sold_more():
 @pytest.mark.parametrize(
     ("past", "message"),
     [
-        ({"sales": [1, 5], "stocked": [4, 4]}, "row 2, column 'sales': '5' is more than the stock"),
-        ({"sales": [1]}, "either demand, or stocked and sales"),
+        ({"sales": [1, 5], "stocked": [4, 4]}, "row 2: what was sold is more than the stock"),
+        ({"stocked": [1]}, "either demand, or stocked and sales"),
         ({"demand": [1], "sales": [1]}, "either demand"),
         ({"demand": [-1]}, "negative"),
         ({"demand": [1.5]}, "whole number"),

@@ -2,11 +2,11 @@ import pytest
 
 from corbandit import CorbanditError
 from corbandit.tables.dates import read_times
-from corbandit.tables.table import read_table
+from corbandit.tables.reading import read_table
 
 
 def read(cells, date_format=None):
-    return read_times(read_table({"date": cells}).column("date"), date_format).tolist()
+    return read_times(read_table({"date": cells}).column("date"), date_format).instants.tolist()
 
 
 @pytest.mark.parametrize(

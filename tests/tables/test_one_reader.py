@@ -8,7 +8,6 @@ import pytest
 
 import corbandit as cb
 from corbandit.model.times import to_datetime, to_micros
-from corbandit.tables import opening
 from corbandit.tables.pull_table import read_pulls
 
 PRICES = cb.problems.pricing([4, 6, 8], cost=1)
@@ -173,29 +172,9 @@ def test_counts_weigh_a_history_as_repeated_rows_do():
         assert counted.mix == pytest.approx(cb.problems.from_history(model, **repeated).mix)
 
 
-@pytest.mark.parametrize("last", ["8,sold,a", "8,maybe,a", "8,sold,a,b", '8,sold,"a', "Total,,9"])
-def test_a_file_in_pieces_is_read_as_a_whole_one_is(run, monkeypatch, last):
-    rows = [f'{4 + at % 3 * 2},{at % 2},"a\nb"' if at % 7 else "6,,é" for at in range(400)]
-    Path("t.csv").write_text(lines("Sales\n\narm,outcome,remark", [*rows, last]), encoding="utf-8")
-
-    def reading():
-        try:
-            pulls = read_pulls(PRICES, "t.csv")
-        except cb.CorbanditError as error:
-            return str(error).split(":", 2)[-1] if '"' in last or last[-1] == "b" else str(error)
-        return pulls.frame["line"].tolist(), pulls.arms.tolist(), pulls.outcomes.tolist()
-
-    whole = reading()
-    monkeypatch.setattr(opening, "_WHOLE", 0)
-    monkeypatch.setattr(opening, "_PIECE", 700)
-    assert reading() == whole
-
-
-def test_too_many_rows_are_refused_before_the_rest_is_read(run, experiment, monkeypatch):
+def test_too_many_rows_for_one_batch_are_refused(run, experiment):
     experiment("m.json")
-    Path("t.csv").write_text("arm,reward\n" + "4,3\n" * 250_000 + "4,3,too many cells\n")
-    monkeypatch.setattr(opening, "_WHOLE", 0)
-    monkeypatch.setattr(opening, "_PIECE", 2**18)
+    Path("t.csv").write_text("arm,reward\n" + "4,3\n" * 100_001)
     assert "limit of 100,000" in run("experiment observe s.db e --file t.csv").err
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from corbandit import CorbanditError
 from corbandit.tables import delimited, grids
-from corbandit.tables.table import read_table
+from corbandit.tables.reading import read_table
 
 CLEAN = "city,reward\nSão Paulo,0.45\nZürich,1200.5\nZürich,\n"
 
@@ -147,24 +147,15 @@ def test_bad_files(read, content, message):
         read(content).column("reward").numbers()
 
 
-@pytest.mark.parametrize(
-    "last", ["b,2", "b,N/A", "b,45%", "b", "", '"b\nc",1.5', "b,inf", "b,good"]
-)
-def test_a_long_file_is_read_as_a_short_one_is(read, monkeypatch, last):
-    rows = [f"a,{number / 7:.4f}" for number in range(100)]
-    content = "\n".join(["Title", "", "city,reward", ",2", "a,", *rows, last, "a,2", ""])
-
-    def outcome():
-        try:
-            table = read(content)
-            numbers = table.column("reward").numbers().round(9).astype(str).tolist()
-        except CorbanditError as error:
-            return str(error)
-        return table.lines.tolist(), listed(table.column("city").texts()), numbers
-
-    short = outcome()
-    monkeypatch.setattr(delimited, "_LONG", 10)
-    assert outcome() == short
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_rows_of_any_width_keep_their_lines_across_the_parsers_blocks(read, monkeypatch, end):
+    monkeypatch.setattr(delimited, "_BLOCK", 64)
+    rows = ["a,1", "b", '"c\nd",2', "", ' "e, f", 3', "g,4,,"] * 50
+    table = read(end.join(["Title", "", "city,reward", *rows, "h,x"]))
+    assert listed(table.column("city").texts())[:-1] == ["a", "b", "c d", "e, f", "g"] * 50
+    assert table.lines[:-1].tolist() == [7 * at + of for at in range(50) for of in (4, 5, 6, 9, 10)]
+    with pytest.raises(CorbanditError, match="line 354, column 'reward'"):
+        table.column("reward").numbers()
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):

@@ -1,6 +1,5 @@
 """From a builder's model and the past to a scenario."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,8 +17,7 @@ from corbandit.problems import survival
 from corbandit.problems.builders import required_line
 
 if TYPE_CHECKING:
-    from corbandit.tables.field_names import Fields
-    from corbandit.tables.result_table import ResultTable
+    from corbandit.tables.table_rows import TableRows
 
 
 class PastScenario(Scenario):
@@ -69,24 +67,25 @@ def from_history(model: Model, history: Any = None, **columns: Any) -> PastScena
     table of results, such as `count`, `visitors`, `time`, `group`, `absent` and `decimal`. Where
     the history can't tell how an option would have done, the scenario assumes the worst.
     """
-    from corbandit.tables.field_names import Fields
-    from corbandit.tables.result_table import Purpose, is_one_sided, read_result_table
+    from corbandit.tables.field_names import WORDS
+    from corbandit.tables.pulls import read_pulls
 
     line = required_line(model)
+    model.require_table("a scenario")
     if history is None:
         history, columns = _as_table(columns)
-    fields = Fields(model, None, columns, is_history=True)
-    rows = read_result_table(history, fields, Purpose(states=True))
+    rows = read_pulls(model, history, states=True, **columns)
     if not len(rows):
-        raise DataError(f"{rows.source}: no row has {_needed(rows, fields)}; add at least one")
-    cautious, hopeful = _mixes(model, line, rows)
+        needed = WORDS[line.kind]["state" if rows.state_column else "outcome"]
+        raise DataError(f"{rows.source}: no row has {needed}; add at least one")
+    cautious, hopeful = _mixes(line, rows)
 
     scenario = PastScenario(model, cautious)
     scenario.rows_used = len(rows) if rows.is_daily else rows.rows_read - rows.rows_skipped
     scenario.rows_skipped = rows.rows_skipped
-    pulls = float(rows.frame["count"].sum())
+    pulls = float(rows.pulls.counts.sum())
     scenario.pulls = int(pulls) if pulls.is_integer() else pulls
-    scenario._is_daily, scenario._is_one_sided = rows.is_daily, is_one_sided(rows, fields)
+    scenario._is_daily, scenario._is_one_sided = rows.is_daily, rows.is_one_sided
     scenario.notes = (
         *_sales_as_demand(line, rows),
         *_beyond_tried(scenario, line, hopeful, rows),
@@ -109,58 +108,46 @@ def _as_table(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return table, keywords | {field: field for field in table}
 
 
-def _needed(rows: "ResultTable", fields: "Fields") -> str:
-    return " and ".join(map(fields.word, ["state"] if rows.state_header else ["arm", "outcome"]))
-
-
-def _mixes(model: Model, line: Line, rows: "ResultTable") -> tuple[Floats, Floats]:
+def _mixes(line: Line, rows: "TableRows") -> tuple[Floats, Floats]:
     """The mixes that fit the history and are worst, and best, for the options never tried."""
-    frame, times = rows.frame, rows.frame["count"].to_numpy()
-    if "state" in frame:
-        curves = survival.empirical(frame["state"].to_numpy(), times, line.thresholds)
+    pulls, marks = rows.pulls, line.thresholds
+    if pulls.sold_out.any():
+        curves = survival.kaplan_meier(pulls.outcomes, pulls.sold_out, pulls.counts, marks)
     elif line.kind == "stocking":
-        stocked = frame["arm"].to_numpy()
-        curves = survival.kaplan_meier(_shown(model, rows), stocked, times, line.thresholds)
+        curves = survival.empirical(pulls.outcomes, pulls.counts, marks)
+    elif rows.states is not None:
+        curves = survival.empirical(rows.states, pulls.counts, marks)
     else:
-        reached = _shown(model, rows) == 1
-        curves = survival.isotonic(frame["arm"].to_numpy(), reached, times, line.thresholds)
+        curves = survival.isotonic(pulls.arms, pulls.outcomes == 1, pulls.counts, marks)
     low, high = map(survival.as_mix, curves)
     return (high, low) if line.kind == "bidding" else (low, high)
 
 
-def _shown(model: Model, rows: "ResultTable") -> Floats:
-    """Each row's outcome as the line numbers it: the units sold, or 1 if the offer was reached."""
-    from corbandit.tables.pull_table import line_outcomes, matched
-
-    # Only a reward needs its arm's table, so with outcomes there is no limit on past options.
-    if "outcome" in rows.frame and rows.frame["outcome"].notna().all():
-        return line_outcomes(required_line(model), rows).astype(np.float64)
-    return matched(rows, model).outcomes.astype(np.float64)
-
-
-def _sales_as_demand(line: Line, rows: "ResultTable") -> Iterator[str]:
-    header = rows.state_header or ""
-    if line.kind == "stocking" and re.search("sales|sold|quantity|qty", header, re.IGNORECASE):
+def _sales_as_demand(line: Line, rows: "TableRows") -> Iterator[str]:
+    is_demand = "demand" in (rows.state_column or "").casefold()
+    is_bare = np.isnan(rows.pulls.arms).all() and not rows.pulls.sold_out.any()
+    if line.kind == "stocking" and is_bare and not is_demand:
         yield (
-            f"column {header!r} was taken as demand. If the stock ever ran out, "
-            "sales understate demand and the best quantity: give sales and stocked instead"
+            "what was sold was taken as demand. If the stock ever ran out, sales understate "
+            "demand and the best quantity: give sales with stocked, or with sold_out"
         )
 
 
-def _pooled(rows: "ResultTable") -> Iterator[str]:
-    if "group" in rows.frame and (groups := rows.frame["group"].nunique()) > 1:
+def _pooled(rows: "TableRows") -> Iterator[str]:
+    if (groups := len(rows.situations.groups.names)) > 1:
         yield f"the mix pools all {groups:,} groups; an experiment or a backtest keeps them apart"
 
 
 def _beyond_tried(
-    scenario: Scenario, line: Line, hopeful: Floats, rows: "ResultTable"
+    scenario: Scenario, line: Line, hopeful: Floats, rows: "TableRows"
 ) -> Iterator[str]:
     model = scenario.model
     gains = line.expected(hopeful) - scenario.means.max()
     open_arms = [model.arms[arm] for arm in np.flatnonzero(gains > TOLERANCE * model.reward_span)]
-    if open_arms and "state" not in rows.frame:
+    if open_arms:
+        tried = np.where(np.isnan(rows.pulls.arms), rows.pulls.outcomes, rows.pulls.arms)
         yield (
-            f"the best option may lie beyond anything tried ({_span(rows.frame['arm'].to_numpy())}"
+            f"the best option may lie beyond anything tried ({_span(tried)}"
             f"): the history can't rule out {listing(open_arms)}, and the scenario assumes the "
             "worst of them"
         )

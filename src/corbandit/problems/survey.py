@@ -146,7 +146,7 @@ def fit_survey(
     `decimal`, `delimiter`, `encoding` and `sheet`.
     """
     from corbandit.problems import answers as layouts
-    from corbandit.tables.table import check_reading, read_table
+    from corbandit.tables.reading import check_reading, read_table
 
     own = ("state", "arm", "reward", "arms", "successes", "totals", "values", "respondent", "bins")
     check_reading(reading, *own)

@@ -23,13 +23,12 @@ def empirical(values: Floats, times: Floats, thresholds: Floats) -> Survival:
     return Survival(shares, shares)
 
 
-def kaplan_meier(sales: Floats, stocked: Floats, times: Floats, thresholds: Floats) -> Survival:
+def kaplan_meier(sales: Floats, sold_out: Flags, times: Floats, thresholds: Floats) -> Survival:
     """Demand's product-limit estimate (Kaplan and Meier, 1958).
 
     A day that sold out shows only that demand reached the stock, so it is no evidence on whether
     demand stopped there: it leaves the days at risk one unit earlier.
     """
-    sold_out = sales == stocked
     demands, which = np.unique(sales[~sold_out], return_inverse=True)
     days = np.bincount(which, times[~sold_out])
     at_risk = _at_least(sales - sold_out, times, demands)

@@ -28,7 +28,7 @@ def from_table(source: Any, probabilities: bool | None = None, **reading: Any) -
 
 def read_typed_table(source: Any, probabilities: bool | None, **reading: Any) -> Document:
     """The table's model, and its mix if it has one."""
-    from corbandit.tables.table import check_reading, read_table
+    from corbandit.tables.reading import check_reading, read_table
 
     check_reading(reading, "probabilities")
     table = read_table(source, **reading)

@@ -107,7 +107,8 @@ def _calendar(dates: Ints) -> Ints:
     for shift in (0, 1):  # a month may go by its last day
         calendar = (days + shift).astype("datetime64[D]")
         of_month = (calendar - calendar.astype("datetime64[M]")).astype(np.int64)
-        if np.isin(dates, monthly := days[of_month == of_month[0]]).all():
+        monthly = days[of_month == of_month[0]]
+        if np.isin(dates, monthly).all() and 2 * len(dates) > len(monthly):
             return monthly
     return days if (np.diff(dates) % 7).any() else days[::7]
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import DataError, listing
-from corbandit.model.names import as_name, name_key, numeric_value
+from corbandit.model.names import as_name, is_missing, name_key, numeric_value
 from corbandit.phrasing import argument
 from corbandit.tables.grids import Cells
 from corbandit.tables.typed_numbers import marks_shown, readings
@@ -37,46 +39,48 @@ class Groups(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DecimalMark:
-    """What is known of a table's decimal mark, for a cell such as 1,234 that could have either."""
+class Notation:
+    """How a table writes numbers, for a cell such as 1,234 that could have either decimal mark."""
 
     given: str | None  # by the user
-    shown: Callable[[], set[str]]  # by the table's first rows
-    point_is_usual: bool
+    shown: Callable[[], set[str]] = set  # by the table's first rows
+    point_is_usual: bool = True
+    counts_from_1904: bool = False  # a workbook's serial dates
 
 
+@dataclass(frozen=True, eq=False)
 class Column:
     """Each method gives one entry for each row, and works once on each distinct cell."""
 
-    def __init__(
-        self,
-        name: str,
-        cells: Cells,
-        place: Callable[[int], str],
-        decimal: DecimalMark,
-        notes: list[str] | None = None,
-    ) -> None:
-        self.name, self.cells = name, cells
-        self._place, self._decimal = place, decimal
-        self._notes = [] if notes is None else notes
+    name: str
+    load: Callable[[], Cells]  # called only if the column is used
+    place: Callable[[int], str]
+    notation: Notation
+    notes: list[str] = field(default_factory=list)
 
-    def __getitem__(self, rows: Any) -> "Column":
-        at = np.arange(len(self.cells))[rows]
-        return Column(
-            self.name, self.cells[at], lambda row: self.place(at[row]), self._decimal, self._notes
-        )
+    @cached_property
+    def cells(self) -> Cells:
+        return self.load().in_use()
 
-    def place(self, row: int) -> str:
-        return self._place(row)
+    def only(self, rows: Any) -> "Column":
+        kept = np.flatnonzero(rows)
+        return replace(self, load=lambda: self.cells[kept], place=lambda row: self.place(kept[row]))
 
     @property
     def has_integers(self) -> bool:
-        return bool(self._distinct.dtype.kind in "iu")
+        return self.cells.distinct.dtype.kind in "iu"
 
     @property
     def has_decimal_commas(self) -> bool:
-        mark = self._decimal
-        return mark.given == "," if mark.given else mark.shown() == {","}
+        return ({self.notation.given} - {None} or self.notation.shown()) == {","}
+
+    @cached_property
+    def as_text(self) -> Any:
+        """The distinct cells as an Arrow array, with no Python object for each of a file's."""
+        distinct = self.cells.distinct
+        if distinct.dtype.kind == "U" or isinstance(distinct.dtype, pd.StringDtype):
+            return pa.table({"text": distinct})["text"].combine_chunks().fill_null("")
+        return pa.array(self.spellings, pa.string())
 
     def texts(self) -> pd.Categorical:
         """Each cell without stray blanks, or missing if it is empty or N/A. 9,90 becomes 9.9."""
@@ -97,7 +101,7 @@ class Column:
         are_numbers = all(numeric_value(name) is not None for name in known)
         if not (are_numbers and all(map(readings, filter(None, self._verbatim)))):
             return self.texts()
-        numbers = self._distinct_numbers({})
+        numbers = self.distinct_numbers({})
         return self._by_row([None if np.isnan(number) else as_name(number) for number in numbers])
 
     def groups(self) -> Groups:
@@ -115,10 +119,7 @@ class Column:
 
         `words`, in lower case, are numbers too, unless the column has numbers that they lack.
         """
-        rarely_repeats = len(set(map(str, self.cells[:200]))) > 100
-        if rarely_repeats and (plain := self._plain_numbers(np.asarray(self.cells))) is not None:
-            return plain
-        return np.append(self._distinct_numbers(words, reason), np.nan)[self._codes]
+        return self.distinct_numbers(words, reason)[self._codes]
 
     @property
     def has_only_words(self) -> bool:
@@ -128,21 +129,20 @@ class Column:
 
     def replaced(self, values: Mapping[str, Any]) -> "Column":
         """The column with values in place of some of its `spellings`."""
-        cells = [*map(values.get, self.spellings, self._distinct), None]
-        by_row = np.array(cells, dtype=object)[self._codes]
-        return Column(self.name, by_row, self._place, self._decimal, self._notes)
+        distinct = pd.Series(map(values.get, self.spellings, self._distinct), dtype=object)
+        return replace(self, load=lambda: Cells(self._codes, distinct))
 
     def refuse(self, rows: Any, reason: str) -> None:
         """Raise an error that quotes the first of the rows (a mask), if there is one."""
         if np.any(rows):
             row = int(np.argmax(rows))
-            cell = as_name(self.cells[row])
+            [cell] = map(_as_text, self.cells[row : row + 1].tolist())
             quoted = repr(cell[:60]) if cell else "an empty cell"
-            raise DataError(f"{self._place(row)}, column {self.name!r}: {quoted} {reason}")
+            raise DataError(f"{self.place(row)}, column {self.name!r}: {quoted} {reason}")
 
     def note(self, remark: str) -> None:
         """Tell the user what was assumed about the column."""
-        self._notes.append(f"column {self.name!r} {remark}")
+        self.notes.append(f"column {self.name!r} {remark}")
 
     def _by_row(self, distinct: list[str | None]) -> pd.Categorical:
         codes, names = pd.factorize(np.array([*distinct, None], dtype=object))
@@ -165,22 +165,14 @@ class Column:
         codes = np.array([*(position.get(of, -1) for of in keys), -1])[self._codes]
         return Groups([_usual(counts) for counts in spellings.values()], codes)
 
+    @property
+    def _codes(self) -> Any:
+        return self.cells.codes
+
     @cached_property
-    def _factors(self) -> tuple[Ints, Cells]:
-        try:
-            codes, distinct = pd.factorize(self.cells)
-        except TypeError:
-            listed = ["; ".join(map(as_name, x)) if np.ndim(x) else x for x in self.cells]
-            codes, distinct = pd.factorize(np.array(listed, object))
-        return codes, np.asarray(distinct)
-
-    @property
-    def _codes(self) -> Ints:
-        return self._factors[0]
-
-    @property
-    def _distinct(self) -> Cells:
-        return self._factors[1]
+    def _distinct(self) -> Any:
+        distinct = self.cells.distinct
+        return distinct.to_numpy(None if distinct.dtype == np.float32 else object)
 
     @cached_property
     def _texts(self) -> list[str | None]:
@@ -203,15 +195,15 @@ class Column:
         ]
 
     def _with_point(self, text: str, index: int) -> str:
-        if not _WITH_MARKS.fullmatch(text) or self._decimal.given == "." or not readings(text):
+        if not _WITH_MARKS.fullmatch(text) or self.notation.given == "." or not readings(text):
             return text
         if not isinstance(self._distinct[index], str):
             return text
         number = self._number(text, index)
         return text if number == numeric_value(text) else as_name(number)
 
-    def _distinct_numbers(self, words: Mapping[str, float], reason: str = _NO_NUMBER) -> Floats:
-        if (plain := self._plain_numbers(self._distinct)) is not None:
+    def distinct_numbers(self, words: Mapping[str, float], reason: str = _NO_NUMBER) -> Floats:
+        if (plain := self._plain_numbers()) is not None:
             return plain
         numbers = np.full(len(self._distinct), np.nan)
         worded = {}
@@ -232,33 +224,35 @@ class Column:
         numbers[list(worded)] = list(worded.values())
         return numbers
 
-    def _plain_numbers(self, cells: Cells) -> Floats | None:
-        """All the numbers at once, if a program wrote them."""
-        decimal = self._decimal
-        if cells.dtype.kind not in "biuf":
-            if cells.dtype.kind != "O" or decimal.given == ",":
-                return None
-            if decimal.given is None and (not decimal.point_is_usual or "," in decimal.shown()):
-                return None
-        try:
-            cells = np.where(cells == "", "nan", cells) if cells.dtype.kind == "O" else cells
-            numbers = cells.astype(np.float64)
-        except (TypeError, ValueError, OverflowError):
+    def _plain_numbers(self) -> Floats | None:
+        """All the distinct numbers at once, if a program wrote them."""
+        distinct, notation = self.cells.distinct, self.notation
+        if distinct.dtype.kind in "biuf":
+            numbers = distinct.to_numpy(np.float64, na_value=np.nan)
+        elif distinct.dtype == object or self.has_decimal_commas:
             return None
-        return None if np.isinf(numbers).any() else numbers
+        elif notation.given or (notation.point_is_usual and "," not in notation.shown()):
+            texts = pc.replace_substring_regex(self.as_text, "^(N/?A|)$", "nan")
+            try:
+                numbers = texts.cast(pa.float64()).to_numpy()
+            except pa.ArrowInvalid:
+                return None
+        else:
+            return None
+        return None if np.isinf(numbers).any() else np.asarray(numbers)
 
     def _number(self, text: str, index: int, reason: str = _NO_NUMBER) -> float:
         found = readings(text)
         if not found:
             self.refuse(self._codes == index, reason)
-        given = self._decimal.given
+        given = self.notation.given
         if given is not None and given not in found:
             self.refuse(self._codes == index, f"isn't a number with the decimal mark {given!r}")
         if len(set(found.values())) == 1:
             return next(iter(found.values()))
         if len(self._marks) == 1:
             return found[next(iter(self._marks))]
-        if self._marks or "," in text or not self._decimal.point_is_usual:
+        if self._marks or "," in text or not self.notation.point_is_usual:
             self.refuse(
                 self._codes == index,
                 f"could be {as_name(found['.'])} or {as_name(found[','])}; "
@@ -268,9 +262,9 @@ class Column:
 
     @cached_property
     def _marks(self) -> set[str]:
-        if self._decimal.given is not None:
-            return {self._decimal.given}
-        return marks_shown(self._distinct) or self._decimal.shown()
+        if self.notation.given is not None:
+            return {self.notation.given}
+        return marks_shown(self._distinct) or self.notation.shown()
 
 
 def _usual(spellings: Mapping[str, int]) -> str:
@@ -282,7 +276,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
 
 
+def _as_text(cell: object) -> str:
+    return "" if is_missing(cell) else as_name(cell)
+
+
 def tidy(cell: object) -> str:
     """A cell as text, with single blanks and composed accents."""
-    text = as_name(cell).replace("\ufeff", "").replace("\u200b", "")
+    text = _as_text(cell).replace("\ufeff", "").replace("\u200b", "")
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,112 +1,158 @@
-"""A column of times, as programs and spreadsheets save them."""
+"""A column of times, as programs and spreadsheets save them.
+
+Each cell is cut into its date and its clock, and the few distinct ones of each are read once.
+"""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from corbandit.arrays import Floats
 from corbandit.errors import DataError, OptionError
-from corbandit.model.times import NOT_A_COUNT_OF_TIME, TIME_SCALES
+from corbandit.model.times import DAY, NOT_A_COUNT_OF_TIME, TIME_SCALES
 from corbandit.phrasing import argument
-from corbandit.tables.columns import Column
+from corbandit.tables.columns import Column, tidy
 
-_DAYS = (
+_FORMATS = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y-%m", "%G-W%V-%u"),
+    *map("".join, product(("%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m."), ("%Y", "%y"))),
     *(
-        mark.join((*order, year))
-        for mark, order, year in product("/-", (("%d", "%m"), ("%m", "%d")), ("%Y", "%y"))
+        written.replace("%b", month)
+        for written in ("%d %b %Y", "%d %b %y", "%d-%b-%Y", "%d-%b-%y", "%b %d %Y", "%b %Y")
+        for month in ("%b", "%B")
     ),
-    *("%d.%m.%Y", "%d.%m.%y", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
-    *("%A, %B %d, %Y", "%A, %d %B %Y"),
 )
-_HOURS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
-_FORMATS = [*_DAYS, *map("".join, product(_DAYS, (" ", ", "), _HOURS))]
-_YEARS = 1700, 2200  # any other is a slip, or a number that only passes for a year
-_ZONE = re.compile(r"(?<=:\d\d)(\.\d+)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)$")
+_ORNAMENT = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+|,|(?<=\d)(st|nd|rd|th)\b|(?<=[a-z])\.", re.I
+)
+_DATE_AND_CLOCK = (
+    r"(?is)^\s*(?P<date>.*?)(?:(?:[T,\s\p{Zs}]|at)+"
+    r"(?P<clock>\d\d?(?:[:h]\d\d| ?[ap]m).*|\d{6}(?:Z|[+-]\d+)?))?$"
+)
+_CLOCK = re.compile(
+    r"(?P<hour>[01]?\d|2[0-4])(?:[:h]?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
+    r" ?(?:(?P<half>[ap])\.?m\b\.?)? ?(?P<zone>[a-z]{1,5})? ?"
+    r"(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?)?(?: ?[\[(].*[\])])?",
+    re.IGNORECASE,
+)
+# Hours ahead of UTC. Any other name, such as IST, fits several zones, and leaves just the clock.
+_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+_YEARS = range(1700, 2201)  # any other is a slip, or a number that only passes for a year
 
 
-def read_times(column: Column, date_format: str | None, local: bool = False) -> Any:
-    """Each cell as a NumPy datetime, or NaT. It is in UTC or, if `local`, as the clock showed.
+class Times(NamedTuple):
+    """Each row's time. With no zone, the clock's is taken as UTC."""
 
-    With no format, all the formats that fit the whole column must agree.
-    """
-    if date_format is None and (times := _written_by_a_program(column, local)) is not None:
-        return times
-    cells = column.verbatim()
-    texts, given = pd.Series(cells.categories), ~cells.isna()
-    if texts.empty:
-        return np.full(len(cells), "NaT", "datetime64[us]")
-    if date_format is None and (times := _counted(column)) is not None:
-        return times
-    formats = [date_format] if date_format else [of for of in _FORMATS if _fits(texts[0], of)]
-    readings = {
-        of: np.append(_parsed(texts, of, local), np.datetime64("NaT"))[cells.codes]
-        for of in (formats if date_format else [*formats, "ISO8601"])
-    }
-    best = min(readings, key=lambda of: np.isnat(readings[of]).sum())
-    times = readings.pop(best)
-    advice = f"write 2025-03-31, or give {argument('date_format')}"
-    reason = (
-        f"isn't a date in the format {best}; correct it" if formats else f"isn't a date; {advice}"
-    )
-    column.refuse(given & np.isnat(times), reason)
-    for rival, others in readings.items():
-        if not (given & np.isnat(others)).any():
-            column.refuse(
-                given & (others != times),
-                f"has two readings; say which with {argument('date_format', best)} or '{rival}'",
-            )
-    return times
+    days: Floats  # since 1970, as the writer's own clock showed; NaN where there is none
+    instants: Any  # NumPy datetimes, in UTC
 
 
-def _written_by_a_program(column: Column, local: bool) -> Any:
-    """All the times at once, if every cell is a datetime or ISO 8601 text."""
-    cells = pd.Series(column.cells)
-    if not re.match(r"\d{4}-\d\d-\d\d", str(next(iter(cells), ""))):
-        return None
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    times = _parsed(pd.Series(distinct).astype(object), "ISO8601", local)
-    return None if np.isnat(times).any() else times[codes]
+def read_times(column: Column, date_format: str | None) -> Times:
+    """With no format, all the formats that fit the whole column must agree."""
+    values = column.cells.distinct
+    if isinstance(values.dtype, np.dtype | pd.DatetimeTZDtype) and values.dtype.kind == "M":
+        local = values.dt.tz_localize(None).to_numpy("datetime64[us]")
+        instants = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    elif date_format and re.search("%[HI]", date_format):
+        stamps = [_parsed(text, date_format) for text in column.spellings]
+        local = np.array([of and of.replace(tzinfo=None) for of in stamps], "datetime64[us]")
+        ahead = [(of and of.utcoffset()) or timedelta() for of in stamps]
+        instants = local - np.array(ahead, "timedelta64[us]")
+        _refuse_unread(column, local, f"isn't a date in the format {date_format}; correct it")
+    elif date_format is None and (counted := _counted(column)) is not None:
+        local = instants = counted
+    else:
+        local, instants = _typed(column, date_format)
+    days = np.where(np.isnat(local), np.nan, local.astype(np.int64) / DAY)
+    return Times(days[column.cells.codes], instants[column.cells.codes])
 
 
 def _counted(column: Column) -> Any:
-    """The times, if the cells are numbers other than dates such as 20250331."""
+    """The distinct times, if the cells are numbers other than dates such as 20250331."""
     try:
-        numbers: Floats = column.numbers({})
+        numbers = column.distinct_numbers({})
     except DataError:
         return None
-    first = numbers[~np.isnan(numbers)][0]
+    first = next(iter(numbers[~np.isnan(numbers)]), 1e7)
     if 1e7 <= first < 1e8:
         return None
     scale = next((of for of in TIME_SCALES if first < of.highest), TIME_SCALES[-1])
     is_outside = (numbers < scale.lowest) | (numbers >= scale.highest)
-    column.refuse(is_outside, f"isn't a date: {NOT_A_COUNT_OF_TIME}")
+    column.refuse(is_outside[column.cells.codes], f"isn't a date: {NOT_A_COUNT_OF_TIME}")
     column.note(f"was read as {scale.name}")
-    return scale.to_micros(numbers).astype("datetime64[us]")
+    is_later = scale is TIME_SCALES[0] and column.notation.counts_from_1904
+    return scale.to_micros(numbers + 1462 * is_later).astype("datetime64[us]")
 
 
-def _fits(text: str, date_format: str) -> bool:
+def _typed(column: Column, date_format: str | None) -> tuple[Any, Any]:
+    parts = pc.extract_regex(column.as_text, _DATE_AND_CLOCK)
+    dates, clocks = (pc.struct_field(parts, [at]).dictionary_encode() for at in (0, 1))
+    written = [tidy(text) for text in dates.dictionary.to_pylist()]
+    days = _dates(column, written, dates.indices.to_numpy(), date_format)
+    pairs = [_clock(tidy(text)) for text in clocks.dictionary.to_pylist()]
+    clock, ahead = np.array(pairs, "timedelta64[us]").reshape(-1, 2)[clocks.indices.to_numpy()].T
+    _refuse_unread(column, days + clock, "has no time of day such as 14:30 or 2:30 PM; correct it")
+    return days + clock, days + clock - ahead
+
+
+def _dates(column: Column, texts: list[str], codes: Any, date_format: str | None) -> Any:
+    if date_format is None:
+        texts = [re.sub(r"(W\d\d)$", r"\1-1", _ORNAMENT.sub("", text)) for text in texts]
+    first = next((text for text in texts if any(map(str.isdigit, text))), "")
+    formats = [date_format] if date_format else [of for of in _FORMATS if _parsed(first, of)]
+    readings = {
+        of: np.array([_parsed(text, of) for text in texts], "datetime64[us]")[codes]
+        for of in formats or _FORMATS[:1]
+    }
+    best = min(readings, key=lambda of: np.isnat(readings[of]).sum())
+    days = readings.pop(best)
+    reason = f"isn't a date; write 2025-03-31, or give {argument('date_format')}"
+    _refuse_unread(
+        column, days, f"isn't a date in the format {best}; correct it" if formats else reason
+    )
+    for rival, others in readings.items():
+        if (np.isnat(others) == np.isnat(days)).all():
+            column.refuse(
+                (~np.isnat(days) & (others != days))[column.cells.codes],
+                f"has two readings; say which with {argument('date_format', best)} or '{rival}'",
+            )
+    return days
+
+
+def _parsed(text: str, date_format: str) -> datetime | None:
     try:
-        datetime.strptime(text, date_format)
-    except ValueError:
-        return False
-    return True
+        stamp = datetime.strptime(text, date_format)
+    except (ValueError, re.error) as error:
+        if isinstance(error, re.error) or re.search("bad directive|stray %", str(error)):
+            raise OptionError(
+                f"{argument('date_format')} takes strptime's codes, such as '%d/%m/%Y', "
+                f"not {date_format!r}"
+            ) from None
+        return None
+    return stamp if stamp.year in _YEARS else None
 
 
-def _parsed(cells: "pd.Series[Any]", date_format: str, local: bool) -> Any:
-    if local and _ZONE.search(str(cells.iloc[0])):
-        cells = cells.astype(str).str.replace(_ZONE, "", regex=True)
-        date_format = re.sub(r"(\.%f)? ?(%z|Z)$", "", date_format)
-    try:
-        times = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True, cache=False)
-    except (ValueError, re.error):
-        raise OptionError(
-            f"{argument('date_format')} takes strptime's codes, such as '%d/%m/%Y', "
-            f"not {date_format!r}"
-        ) from None
-    plausible = times.where(times.dt.year.between(*_YEARS))
-    return plausible.dt.tz_localize(None).to_numpy("datetime64[us]")
+def _clock(text: str) -> tuple[int | None, int]:
+    """In microseconds, the time since midnight and how far its zone is ahead of UTC."""
+    if not (found := _CLOCK.fullmatch(text or "0")):
+        return None, 0
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + 12 * (found["half"].lower() == "p")
+    seconds = 3600 * hour + 60 * int(found["minute"] or 0)
+    seconds += float((found["second"] or "0").replace(",", "."))
+    ahead = 60 * _ZONES.get((found["zone"] or "").upper(), 0)
+    if found["sign"]:
+        ahead = int(f"{found['sign']}1") * (60 * int(found["hours"]) + int(found["minutes"] or 0))
+    return round(seconds * 1e6), ahead * 60 * 10**6
+
+
+def _refuse_unread(column: Column, times: Any, reason: str) -> None:
+    if np.isnat(times).any():
+        column.refuse(np.isnat(times)[column.cells.codes] & ~column.verbatim().isna(), reason)

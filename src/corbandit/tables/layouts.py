@@ -7,6 +7,7 @@ import numpy as np
 from corbandit.errors import DataError, listing
 from corbandit.tables.columns import Column
 from corbandit.tables.field_names import Fields
+from corbandit.tables.grids import Cells
 from corbandit.tables.headers import loose
 from corbandit.tables.table import Table
 
@@ -30,7 +31,12 @@ def by_date_and_product(table: Table, fields: Fields) -> Table:
         return table
     units = fields.named.get("state") or fields.named.get("outcome") or fields.word("state")
     table.notes.append(f"each of {len(dates):,} columns was read as one date's {units}")
-    return table.stacked(dates, time, units)
+    kept = [at for at in range(len(table.columns)) if at not in set(dates)]
+    headers = np.array([table.columns[at] for at in dates], object).repeat(len(table))
+    cells = np.array([table.cells_at(at).tolist() for at in dates], object).ravel()
+    rows = np.tile(np.arange(len(table)), len(dates))
+    tall = table.with_columns({time: Cells.of(headers), units: Cells.of(cells)}, kept, rows)
+    return tall.only(~tall.column(units).verbatim().isna())  # an empty cell is a day with no lines
 
 
 def unit_lines(table: Table, fields: Fields) -> Column:
@@ -45,7 +51,7 @@ def unit_lines(table: Table, fields: Fields) -> Column:
             f"{fields.naming('state', '')}"
         )
     table.notes.append(f"there is no column of quantities, so each {table.unit} counts as one unit")
-    return table.constant("units", 1)
+    return Column("units", lambda: Cells.of(np.ones(len(table))), table.place, table.notation)
 
 
 def _may_be_quantities(column: Column) -> bool:

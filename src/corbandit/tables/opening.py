@@ -1,71 +1,63 @@
-"""From a path to its cells, in pieces if the file is long."""
+"""From a path to its cells. The first bytes say what kind of file it is, whatever its name."""
 
 import gzip
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from itertools import islice
+import io
+import zlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO
+
+import pandas as pd
+import pyarrow
 
 from corbandit.errors import FileError
+from corbandit.tables import grids
 from corbandit.tables.delimited import text_grid
-from corbandit.tables.grids import (
-    MAX_TABLE_BYTES,
-    TOP_ROWS,
-    Dialect,
-    Grid,
-    check_bytes,
-)
-from corbandit.tables.workbooks import workbook_grid
+from corbandit.tables.grids import Dialect, Grid, check_extent
 
-_WHOLE, _PIECE = 32 * 2**20, 4 * 2**20  # a text of more bytes than the first is read in pieces
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx or .ods, and .xls
 
 
-def read_grids(
-    path: Path, dialect: Dialect, is_expected: Callable[[object], bool], whole: bool
-) -> Iterator[Grid]:
-    """The file's cells: as one grid or, unless `whole`, as several if it is a long text.
+def open_file(
+    path: Path, dialect: Dialect, count_expected: Callable[[Iterable[object]], int]
+) -> Grid | pd.DataFrame:
+    """`count_expected` says how many of the header's names are among some cells."""
+    if path.suffix.lower() == ".parquet" and path.exists():
+        return _parquet(path)
+    content = _content(path)
+    if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
+        return _parquet(io.BytesIO(content))
+    if content.startswith(_WORKBOOK):
+        from corbandit.tables.workbooks import workbook_grid
 
-    Without a sheet's name, read the workbook's first with the most expected cells near its top.
-    """
+        return workbook_grid(content, dialect.sheet, count_expected)
+    return text_grid(content, dialect, count_expected)
+
+
+def _content(path: Path) -> bytes:
     try:
-        size = path.stat().st_size
-        check_bytes(size)
+        check_extent(size=path.stat().st_size)
         with path.open("rb") as file:
-            start = file.peek(4)
-            # A zero byte means UTF-16 or UTF-32, whose lines can't be found before decoding.
-            if not whole and size > _WHOLE and b"\0" not in start:
-                yield from _pieces(file, dialect)
-                return
-            content = file.read(size or MAX_TABLE_BYTES + 1)  # a pipe has no size
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            content = io.BytesIO()  # the size of a pipe, or of what is packed, shows only now
+            while content.tell() <= grids.MAX_TABLE_BYTES and content.write(stream.read(2**24)):
+                pass
     except FileNotFoundError:
         raise FileError("no such file") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise FileError("the packed file is damaged or cut short; pack it again") from None
     except OSError as error:
         raise FileError(f"can't be read ({error.strerror})") from None
-    if content.startswith(b"\x1f\x8b"):
-        content = gzip.decompress(content)
-    check_bytes(len(content))
-    if content.startswith(b"PK\x03\x04"):
-        yield workbook_grid(content, dialect.sheet, is_expected)
-    else:
-        yield text_grid(content, dialect)
+    check_extent(size=content.tell())
+    return content.getvalue()
 
 
-def _pieces(file: BinaryIO, dialect: Dialect) -> Iterator[Grid]:
-    """Each piece is read under the file's own top, so all have one header and one dialect."""
-    top = _whole_records(file, b"".join(islice(file, TOP_ROWS)))
-    repeated, skipped = 0, 0
-    while (piece := _whole_records(file, file.read(_PIECE) + file.readline())) or not repeated:
-        yield replace(text_grid(top + piece, dialect, skipped), repeated=repeated)
-        skipped += piece.count(b"\n")
-        repeated = skipped + top.count(b"\n") + 1
+def _parquet(source: Path | io.BytesIO) -> pd.DataFrame:
+    from pyarrow.parquet import ParquetDataset
 
-
-def _whole_records(file: BinaryIO, lines: bytes) -> bytes:
-    """The lines, and as many more as it takes to close a quoted cell."""
-    more: list[bytes] = []
-    quotes = lines.count(b'"')
-    while quotes % 2 and len(more) < TOP_ROWS and (line := file.readline()):
-        more.append(line)
-        quotes += line.count(b'"')
-    return lines + b"".join(more)
+    try:
+        dataset = ParquetDataset(source)
+        check_extent(sum(part.count_rows() for part in dataset.fragments), len(dataset.schema))
+        frame: pd.DataFrame = dataset.read().to_pandas(date_as_object=False)
+    except (pyarrow.ArrowException, OSError):
+        raise FileError("not a readable Parquet file; write it again") from None
+    return frame

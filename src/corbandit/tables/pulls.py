@@ -24,10 +24,11 @@ from corbandit.tables.columns import Column
 from corbandit.tables.dates import read_times
 from corbandit.tables.days import day_keys, refuse_day, summed
 from corbandit.tables.field_names import Fields
+from corbandit.tables.reading import read_tables
 from corbandit.tables.results import ResultFields
 from corbandit.tables.rewards import with_rewards_read
 from corbandit.tables.situations import read_situations, spelt_as
-from corbandit.tables.table import Table, read_tables
+from corbandit.tables.table import Table
 from corbandit.tables.table_rows import TableRows
 from corbandit.tables.voids import voided
 
@@ -152,14 +153,21 @@ def _lines(given: Table, fields: Fields, needs: _Needs) -> TableRows:
     if is_daily and (found.state or not found.arm):
         find.discard("terms")  # a till's "price" may be a line's total
 
-    amounts = units.numbers({}) if units else None
-    is_void = voided(table, fields, None if needs.by_id else amounts)
-    if table is not given and amounts is not None:
-        is_void |= np.isnan(amounts)  # an empty cell among dates is a day with no lines
+    if units and units.name in table.merged:
+        raise DataError(
+            f"{table.source}: column {units.name!r} has a cell that is merged over several rows; "
+            "give each row its own quantity"
+        )
+    is_void = voided(table, fields, units.numbers({}) if units and not needs.by_id else None)
     if is_void.any():
-        table = table[~is_void]
-        found = ResultFields(*(column and column[~is_void] for column in found))
+        table = table.only(~is_void)
+        found = ResultFields(*(column and column.only(~is_void) for column in found))
     rows = _with_results(read_situations(table, fields, find), table, found, fields, is_daily)
+    if is_daily and table.doubtful_totals and not rows.group_columns:
+        raise DataError(
+            f"{table.source}: {table.unit} {table.doubtful_totals[0]} is called a total, and isn't "
+            f"the sum of the others; remove such lines, or give {fields.naming('group')}"
+        )
     if units and not is_daily and rows.time_column is None:
         rows.notes.extend(_unsummed_notes(table, fields, rows))
     if not is_daily:
@@ -349,8 +357,7 @@ def _unsummed_notes(table: Table, fields: Fields, rows: TableRows) -> Iterator[s
         return
     column, naming = table.column_at(table.columns.index(header)), fields.naming("time", header)
     try:
-        times = read_times(column, fields.date_format, local=True).astype("datetime64[D]")
-        days, are_dates = np.where(np.isnat(times), np.nan, times.astype(np.int64)), True
+        days, are_dates = np.floor(read_times(column, fields.date_format).days), True
     except CorbanditError:
         texts = column.verbatim()  # they can still be seen to repeat
         if not re.search(r"\d+[/.-]\w+[/.-]\d+", str(texts[0])):

@@ -5,7 +5,7 @@ each have a `count`, and either a `state` or an `outcome` or `reward` with its `
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -16,9 +16,10 @@ from corbandit.errors import DataError
 from corbandit.model.line import PriceLine, StockLine
 from corbandit.tables import till
 from corbandit.tables.field_names import Fields
+from corbandit.tables.reading import read_pieces, read_table
 from corbandit.tables.result_columns import NO_AND_YES, ResultColumns, find_results, read_results
 from corbandit.tables.rows import Rows, check_row_count, distinct, joined, read_about
-from corbandit.tables.table import Table, read_pieces, read_table
+from corbandit.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,7 @@ def _as_table(source: Any, fields: Fields) -> Any:
     headers = [fields.named.get(field) or field for field in ("arm", "reward")]
     frame = pd.DataFrame(pairs, columns=headers, dtype=object)
     table = read_table(frame, decimal=fields.dialect.decimal)
-    table.source = "the log"
-    return table
+    return replace(table, source="the log")
 
 
 def _read_piece(table: Table, fields: Fields, purpose: Purpose, rows: ResultTable) -> pd.DataFrame:

@@ -20,9 +20,10 @@ from corbandit.model.features import (
 )
 from corbandit.model.model import Model
 from corbandit.model.times import DAY
-from corbandit.tables.dates import read_times
+from corbandit.tables import dates as _dates
 from corbandit.tables.field_names import Fields, feature_header
-from corbandit.tables.table import Table, read_pieces
+from corbandit.tables.reading import read_pieces
+from corbandit.tables.table import Table
 
 FEATURE, TERM = "feature ", "term "  # what their columns' names start with, in a frame of rows
 WEEKDAY = "weekday"  # the feature that a date can supply
@@ -162,3 +163,8 @@ def _feature(table: Table, name: str, kind: str) -> Any:
     with located(table.source):
         Vocabulary(alone).admit(*(alone.context({name: of}) for of in names))
     return categories
+
+
+def read_times(column: Any, date_format: str | None, local: bool = False) -> Any:
+    days, instants = _dates.read_times(column, date_format)
+    return (days * 86400).round().astype("datetime64[s]").astype("M8[us]") if local else instants

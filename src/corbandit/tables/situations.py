@@ -19,7 +19,6 @@ from corbandit.model.features import (
 from corbandit.model.groups import joined_name
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import MISSING, Categories, Situations
-from corbandit.model.times import DAY
 from corbandit.tables.columns import Column, folded
 from corbandit.tables.dates import read_times
 from corbandit.tables.field_names import Fields, feature_header
@@ -27,6 +26,7 @@ from corbandit.tables.table import Table
 from corbandit.tables.table_rows import TEXTS, TableRows
 
 WEEKDAY = "weekday"  # the feature that a date can supply
+ENDLESS = dict.fromkeys(["inf", "infinite", "infinity", "never", "forever", "∞"], np.inf)
 _WEEKDAYS = ("Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed")  # from 1970
 
 
@@ -39,9 +39,7 @@ def read_situations(table: Table, fields: Fields, find: Collection[str]) -> Tabl
     }
     days = np.full(len(table), np.nan)
     if dates := fields.column(table, "time", "time" in find):
-        beside["instant"] = read_times(dates, fields.date_format)
-        local = read_times(dates, fields.date_format, local=True)
-        days = np.where(np.isnat(local), np.nan, local.astype(np.int64) / DAY)
+        days, beside["instant"] = read_times(dates, fields.date_format)
     context = {
         name: weekdays(days)
         if dates and is_weekday(name, kind) and not table.find(name)
@@ -126,7 +124,7 @@ def _terms(table: Table, fields: Fields, unasked: bool) -> dict[str, Floats]:
             continue
         otherwise = f"{fields.naming(term, '')} leaves it unread"
         reason = f"isn't a {term}; correct it, or {otherwise}"
-        terms[term] = column.numbers({"inf": np.inf} if term == "shelf_life" else {}, reason)
+        terms[term] = column.numbers(ENDLESS if term == "shelf_life" else {}, reason)
         if term not in fields.named:
             column.note(f"gives each row's {term}; {otherwise}")
     return terms

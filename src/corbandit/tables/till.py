@@ -8,10 +8,9 @@ import pandas as pd
 
 from corbandit.errors import CorbanditError, DataError, OptionError, unknown
 from corbandit.phrasing import argument
-from corbandit.tables.dates import read_times
 from corbandit.tables.field_names import Fields
 from corbandit.tables.result_columns import whole_units
-from corbandit.tables.rows import FEATURE, TERM, WEEKDAY, Rows, weekdays
+from corbandit.tables.rows import FEATURE, TERM, WEEKDAY, Rows, read_times, weekdays
 from corbandit.tables.table import Table
 
 MEANINGS = ("zero", "closed", "mixed")  # of a day with no lines
@@ -64,7 +63,7 @@ def unsummed_notes(table: Table, fields: Fields, frame: pd.DataFrame) -> Iterato
     try:
         days["time"] = read_times(column, fields.date_format, local=True).astype("datetime64[D]")
     except CorbanditError:
-        if not re.search(r"\d+[/.-]\w+[/.-]\d+", str(column.cells[0])):
+        if not re.search(r"\d+[/.-]\w+[/.-]\d+", str(column.verbatim()[0])):
             return
         days["time"] = column.verbatim()  # they can still be seen to repeat
     days = days.dropna()

@@ -1,70 +1,100 @@
-"""One sheet of an .xlsx workbook."""
+"""One sheet of a workbook: .xlsx, .xls or .ods. Calamine reads the cells."""
 
 import io
 import re
-import warnings
 import zipfile
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import chain
+from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from corbandit.arrays import Ints
 from corbandit.errors import FileError, unknown
 from corbandit.phrasing import argument
-from corbandit.tables.grids import (
-    TOP_ROWS,
-    Grid,
-    check_bytes,
-    columns_of,
-)
+from corbandit.tables.grids import MAX_ROWS, TOP_ROWS, Cells, Grid, check_extent
 
-UNSAVED = "a formula has no saved value; open the workbook in a spreadsheet program and save it"
 # A formula whose result is empty text has the type "str", and so does have a value.
-_WITHOUT_VALUE = re.compile(
-    rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v>([^<]*))?'
 )
+_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_1904_IN_XLS = b"\x22\x00\x02\x00\x01\x00\x0e\x00"  # its record, and the start of the next
 
 
-def workbook_grid(content: bytes, sheet: str | None, is_expected: Callable[[object], bool]) -> Grid:
-    """The named sheet, or else the first with the most expected cells near its top."""
+def workbook_grid(
+    content: bytes, sheet: str | None, count_expected: Callable[[Iterable[object]], int]
+) -> Grid:
+    """The named sheet, or else the first visible one with the most expected cells near its top."""
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        check_bytes(sum(part.file_size for part in archive.filelist))
-        # openpyxl warns of styles and extensions that it skips, none of which is a cell.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book,
-        ):
-            sheets = [str(name) for name in book.sheet_names]
-            if sheet is None:
-                tops = pd.read_excel(book, None, header=None, nrows=TOP_ROWS, dtype=object)
-                sheet = max(
-                    sheets, key=lambda of: sum(map(is_expected, {*tops[of].to_numpy().flat}))
-                )
-            if sheet not in sheets:
-                raise FileError(unknown("sheet", sheet, sheets))
-            frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
-            parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
-            has_unsaved = any(map(_WITHOUT_VALUE.search, parts))
-            unsaved = _unsaved(content, sheet, frame) if has_unsaved else ()
+        about, sources = _xlsx_parts(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        kinds = [of for of in book.sheets_metadata if of.typ == SheetTypeEnum.WorkSheet]
+        shown = [of.name for of in kinds if of.visible == SheetVisibleEnum.Visible]
+        if sheet is not None and sheet not in book.sheet_names:
+            raise FileError(unknown("sheet", sheet, book.sheet_names))
+
+        def likeness(name: str) -> tuple[int, bool]:
+            top = book.get_sheet_by_name(name).to_python(nrows=TOP_ROWS)
+            return count_expected(chain(*top)), bool(top)
+
+        name = sheet or (max(shown, key=likeness) if len(shown) != 1 else shown[0])
+        cells = book.get_sheet_by_name(name)
+        rows = cells.to_python(skip_empty_area=False)
     except FileError:
         raise
-    except (zipfile.BadZipFile, OSError, LookupError, ValueError, SyntaxError):
-        raise FileError("not a readable .xlsx workbook; save it again as .xlsx or CSV") from None
-    note = f"read sheet {sheet!r} of {len(sheets)}; {argument('sheet')} picks another"
-    rows = np.arange(1, len(frame) + 1)
-    return Grid(columns_of(frame), rows, None, (note,) * (len(sheets) > 1), unsaved=unsaved)
-
-
-def _unsaved(content: bytes, sheet: str, values: pd.DataFrame) -> tuple[tuple[int, int], ...]:
-    """A program that writes formulas can't work them out, and they would pass for empty cells."""
-    from openpyxl import load_workbook
-
-    rows = enumerate(load_workbook(io.BytesIO(content), read_only=True)[sheet].iter_rows())
-    formulas = [(row, at) for row, of in rows for at, x in enumerate(of) if x.data_type == "f"]
-    known, (height, width) = values.to_numpy(), values.shape
-    return tuple(
-        (row + 1, at)
-        for row, at in formulas
-        if row >= height or at >= width or known[row, at] == ""
+    except (CalamineError, zipfile.BadZipFile, SyntaxError, LookupError, ValueError, OSError):
+        raise FileError(
+            "not a readable .xlsx, .xls or .ods workbook; save it again, with no password"
+        ) from None
+    check_extent(columns=len(rows[0]) if rows else 0)
+    note = f"read sheet {name!r} of {len(shown)}; {argument('sheet')} picks another"
+    return Grid(
+        [Cells.of(np.array(column, object)) for column in zip(*rows, strict=True)],
+        np.arange(1, len(rows) + 1),
+        notes=[note] * (len(shown) > 1),
+        unsaved=_unsaved(sources.get(name, b""), b'fullCalcOnLoad="1"' in about),
+        merges=[(at, first, last) for (first, at), (last, _) in cells.merged_cell_ranges or ()],
+        counts_from_1904=bool(re.search(rb'date1904="(1|true)"', about)) or _1904_IN_XLS in content,
     )
+
+
+def _xlsx_parts(content: bytes) -> tuple[bytes, dict[str, bytes]]:
+    """The XML of the workbook and of each sheet, for what Calamine doesn't report."""
+    if not content.startswith(b"PK"):
+        return b"", {}
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    check_extent(size=sum(part.file_size for part in archive.filelist))
+    if "xl/workbook.xml" not in archive.namelist():
+        return b"", {}
+    about, sources = archive.read("xl/workbook.xml"), {}
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.get("Target", "") for link in links}
+    for sheet in ElementTree.fromstring(about).iterfind(".//{*}sheet"):
+        [target] = (targets[value] for key, value in sheet.items() if key.endswith("}id"))
+        xml = sources[sheet.get("name", "")] = archive.read("xl/" + target.split("xl/")[-1])
+        corner = _CORNER.search(xml, endpos=4096)
+        if corner and _position(corner[1]) * int(corner[2]) > 4 * MAX_ROWS:
+            raise FileError(
+                f"sheet {sheet.get('name')!r} reaches to {(corner[1] + corner[2]).decode()}, and "
+                "would fill the memory; delete the rows and columns beyond its table"
+            )
+    return about, sources
+
+
+def _unsaved(xml: bytes, awaits_calculation: bool) -> dict[int, Ints]:
+    """A program that writes formulas can't work them out, and stores nothing for them, or 0."""
+    stored: defaultdict[int, dict[int, bytes]] = defaultdict(dict)
+    for letters, row, value in _FORMULA.findall(xml) if b"<f" in xml else ():
+        stored[_position(letters)][int(row)] = value
+    unsaved = {}
+    for position, values in stored.items():
+        blanks = {b"", b"0"} if awaits_calculation and {*values.values()} <= {b"", b"0"} else {b""}
+        unsaved[position] = np.array([row for row in values if values[row] in blanks], np.int64)
+    return unsaved
+
+
+def _position(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1

@@ -15,8 +15,9 @@ from corbandit.model.model import Model
 from corbandit.model.times import to_days, to_micros
 from corbandit.tables.field_names import Fields
 from corbandit.tables.pull_table import PullTable, read_pulls
+from corbandit.tables.reading import read_pieces
 from corbandit.tables.rows import FEATURE
-from corbandit.tables.table import Table, read_pieces
+from corbandit.tables.table import Table
 
 _log = logging.getLogger("corbandit")
 

@@ -81,7 +81,7 @@ def table(
     from corbandit.model.names import numeric_value
     from corbandit.problems.doubts import slip_notes
     from corbandit.problems.typed_table import read_typed_table
-    from corbandit.tables.table import read_table
+    from corbandit.tables.reading import read_table
 
     check_out(out, file)
     typed = read_table(file, **dialect_of(decimal, delimiter, encoding, sheet))

@@ -108,7 +108,7 @@ def _number(option: str, text: str, word: str, marks: set[str]) -> Decimal:
 
 
 def _from_file(path: str, names: list[str], reading: dict[str, Any]) -> list[float]:
-    from corbandit.tables.table import read_table
+    from corbandit.tables.reading import read_table
 
     table = read_table(path, names, **reading)
     numbers = table.column(*names).numbers({})
