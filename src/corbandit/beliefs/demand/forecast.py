@@ -16,8 +16,7 @@ _SCORES = np.linspace(-3.3, 3.3, 67)  # of a normal law, at which quantiles are 
 _SCORE_SHARES = np.diff(ndtr(np.r_[-np.inf, (_SCORES[1:] + _SCORES[:-1]) / 2, np.inf]))
 _EDGE = 1e-9
 
-_PLAUSIBLE_RUN = 2.5  # minus the log chance of a run of sell-outs that is no cause for a test
-_MOST_RAISED = 2.0  # times the quantity
+_RAISE, _MOST_RAISED = 0.05, 3.0  # of the log quantity, for each unit of excess; and in all, times
 
 
 @dataclass(eq=False)
@@ -29,7 +28,7 @@ class DemandForecast(Forecast):
     grains: Floats
     chances: ClosedChances
     lasting: Floats  # the share of the variance that a series' other periods have too
-    runs: Floats  # minus the log chance of the series' latest run of sell-outs
+    runs: Floats  # how far the latest run of sell-outs has passed the plausible, in log chance
     is_blind: Flags
 
     def __post_init__(self) -> None:
@@ -60,10 +59,11 @@ class DemandForecast(Forecast):
         return np.where(given > closed, units, 0).reshape(np.shape(shares))
 
     def testing_shares(self, shares: Floats) -> Floats:
-        excess = np.maximum(self.runs - _PLAUSIBLE_RUN, 0) * (self.chances.planned < 0.5)
+        excess = self.runs * (self.chances.planned < 0.5)
         is_due = self.is_blind & (shares > 0)
         if excess.any():
-            ceiling = self.cdf(_MOST_RAISED * self.quantile(shares) + 1) - _EDGE
+            times = np.minimum(np.exp(_RAISE * excess), _MOST_RAISED)
+            ceiling = self.cdf(times * self.quantile(shares) + 1) - _EDGE
             raised = np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling)
             shares = np.where(shares > 0, np.maximum(shares, raised), shares)
         if is_due.any():

@@ -1,6 +1,6 @@
 """The belief for stocking, where a result shows the demand, or that it reached the stock."""
 
-import copy
+import pickle
 
 import numpy as np
 from scipy.special import ndtri
@@ -18,7 +18,7 @@ from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations
 
 _BLOCK = 32  # undated rows that are learnt together
-_MOST_REPLAYED = 32  # periods
+_MOST_REPLAYED = 64  # periods
 _MOST_STATES = 400  # of an outlook
 _MOST_ARMS = 60  # of an outlook on an open range
 
@@ -107,7 +107,7 @@ class DemandForecaster(Forecaster):
             if self._learnt:
                 for day, pulls in self._since:
                     self._trailing.learn(day, pulls)
-                self._current, self._since = copy.deepcopy(self._trailing), []
+                self._current, self._since = _copy_of(self._trailing), []
             self._open = [Pulls.joined(self._open)]
             self._current.learn(self._day, self._open[0])
             self._learnt = 1
@@ -118,7 +118,7 @@ class DemandForecaster(Forecaster):
             regression = self.regression
             self._since.append((self._day, self._open[0]))
             if len(self._since) >= _MOST_REPLAYED:
-                self._trailing, self._since = copy.deepcopy(regression), []
+                self._trailing, self._since = _copy_of(regression), []
         self._open, self._learnt = [], 0
 
     def _outlook(self, request: Requests, draws: int, rng: np.random.Generator) -> Outlook:
@@ -149,3 +149,9 @@ class DemandForecaster(Forecaster):
         price, cost, salvage = (request.terms[name][0] for name in ("price", "cost", "salvage"))
         means = (price - salvage) * sold[:, np.searchsorted(states, arms)] - (cost - salvage) * arms
         return Outlook(arms, means, states, np.maximum(-np.diff(reached, axis=1, append=0.0), 0))
+
+
+def _copy_of(regression: DemandRegression) -> DemandRegression:
+    """Many times quicker than `copy.deepcopy`, on tables of small entries."""
+    copy: DemandRegression = pickle.loads(pickle.dumps(regression, protocol=5))
+    return copy

@@ -10,12 +10,9 @@ from collections.abc import Hashable
 from datetime import date
 from typing import NamedTuple
 
-import numpy as np
-
-from corbandit.arrays import Floats
 from corbandit.beliefs.regression.calendar import DAY, MONTH, Calendar, date_of
 
-_SIZES = np.square([0.01, 0.05, 0.15, 0.5])
+_SIZES = [deviation**2 for deviation in (0.01, 0.05, 0.15, 0.5)]
 _SHARES = {
     "holiday": [0.1, 0.3, 0.4, 0.2],
     "eve": [0.3, 0.4, 0.2, 0.1],
@@ -23,6 +20,7 @@ _SHARES = {
     "week": [0.5, 0.3, 0.15, 0.05],
 }
 _WORTH = 10.0  # effects, of those guesses
+_TAILS = 8.0  # degrees of freedom
 _REPEATS = 0.8  # the share of an effect's variance that comes back each year
 _WIDELY_KEPT = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
 _CLOSED_ON_HOLIDAYS, _CLOSED_ON_DATES = 0.1, 0.001
@@ -30,6 +28,8 @@ _CLOSED_ON_HOLIDAYS, _CLOSED_ON_DATES = 0.1, 0.001
 NO_WEEKDAY = 7
 
 _Key = tuple[str, Hashable]
+_Sized = tuple[float, float, float]  # for one size: its log likelihood, and the mean and variance
+_UNTOLD = [(0.0, 0.0, _REPEATS * size) for size in _SIZES]
 
 
 class Occasion(NamedTuple):
@@ -42,41 +42,48 @@ class Occasion(NamedTuple):
 
 
 class OccasionEffects:
+    """A day has an effect or two, so plain numbers are quicker here than arrays."""
+
     def __init__(self) -> None:
-        self._told: dict[_Key, tuple[Floats, Floats, Floats]] = {}
-        self._shares = {kind: _WORTH * np.array(shares) for kind, shares in _SHARES.items()}
+        self._told: dict[_Key, list[_Sized]] = {}
+        self._counts = {kind: [_WORTH * one for one in shares] for kind, shares in _SHARES.items()}
 
     def law(self, keys: list[_Key]) -> tuple[float, float]:
         """The mean and the variance of these effects' sum."""
-        laws = [self._law(key) for key in keys]
-        return sum(mean for mean, _ in laws), sum(variance for _, variance in laws)
+        total = variance = 0.0
+        for key in keys:
+            mean = square = 0.0
+            for share, size, (_, effect, doubt) in zip(
+                self._shares(key), _SIZES, self._of(key), strict=True
+            ):
+                mean += share * effect
+                square += share * (effect**2 + doubt + (1 - _REPEATS) * size)
+            total, variance = total + mean, variance + square - mean**2
+        return total, variance
 
     def learn(self, keys: list[_Key], surprise: float, total: float) -> None:
         """Share out a surprise whose variance was `total`, with that of these effects."""
-        for key, (mean, variance) in [(key, self._law(key)) for key in keys]:
-            before = self._sizes(key)
-            credit, means, doubts = self._of(key)
-            noise = max(total - variance, total / 20) + (1 - _REPEATS) * _SIZES
-            misses, totals = surprise + mean - means, doubts + noise
-            credit = credit - (np.log(totals) + 9 * np.log1p(misses**2 / totals / 8)) / 2
-            was_known = key in self._told
-            gains = doubts / totals
-            self._told[key] = (credit - credit.max(), means + gains * misses, gains * noise)
-            shares = self._shares[key[0]] + self._sizes(key) - was_known * before
-            self._shares[key[0]] = np.maximum(shares, 0.02)
+        for key, (mean, variance) in [(key, self.law([key])) for key in keys]:
+            before = self._shares(key) if key in self._told else [0.0] * len(_SIZES)
+            sized = []
+            for size, (credit, effect, doubt) in zip(_SIZES, self._of(key), strict=True):
+                noise = max(total - variance, total / 20) + (1 - _REPEATS) * size
+                miss, both = surprise + mean - effect, doubt + noise
+                credit -= (math.log(both) + (_TAILS + 1) * math.log1p(miss**2 / both / _TAILS)) / 2
+                sized.append((credit, effect + doubt / both * miss, doubt / both * noise))
+            best = max(sized)[0]
+            self._told[key] = [(credit - best, effect, doubt) for credit, effect, doubt in sized]
+            changes = zip(self._counts[key[0]], self._shares(key), before, strict=True)
+            self._counts[key[0]] = [max(count + new - old, 0.02) for count, new, old in changes]
 
-    def _of(self, key: _Key) -> tuple[Floats, Floats, Floats]:
-        """For each size: its log likelihood, and the effect's mean and variance."""
-        return self._told.get(key) or (0 * _SIZES, 0 * _SIZES, _REPEATS * _SIZES)
+    def _of(self, key: _Key) -> list[_Sized]:
+        return self._told.get(key, _UNTOLD)
 
-    def _sizes(self, key: _Key) -> Floats:
-        shares = self._shares[key[0]] * np.exp(self._of(key)[0])
-        return np.asarray(shares / shares.sum())
-
-    def _law(self, key: _Key) -> tuple[float, float]:
-        shares, (_, means, doubts) = self._sizes(key), self._of(key)
-        mean = float(shares @ means)
-        return mean, float(shares @ (means**2 + doubts + (1 - _REPEATS) * _SIZES)) - mean**2
+    def _shares(self, key: _Key) -> list[float]:
+        pairs = zip(self._counts[key[0]], self._of(key), strict=True)
+        odds = [count * math.exp(sized[0]) for count, sized in pairs]
+        total = sum(odds)
+        return [one / total for one in odds]
 
 
 def effect_keys(calendar: Calendar, day: float) -> list[_Key]:

@@ -14,7 +14,7 @@ from corbandit.beliefs.demand.law import DemandLaw, place_of
 from corbandit.beliefs.demand.noise import CANDIDATES, FINE, Scatter
 from corbandit.beliefs.demand.occasions import Occasion, OccasionEffects, effect_keys, occasion_of
 from corbandit.beliefs.regression.calendar import DAY, Calendar
-from corbandit.beliefs.regression.change import JUMPS, Change
+from corbandit.beliefs.regression.change import JUMPS, LEVEL, Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, Reading, with_room
 from corbandit.beliefs.regression.rivals import Volatility
@@ -39,8 +39,10 @@ _NODE_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 _MOMENTS = np.column_stack([_NODE_WEIGHTS * _NODES**power for power in range(3)])
 _BLURRED = 0.15  # the share of the doubt that goes into the law, so that the nodes can resolve it
 _JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2
+_LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
 _MOST_PASSES = 6
 _UNBOUNDED = 1e9  # a place
+_PLAUSIBLE_RUN = 2.5  # minus the log chance of a run of sell-outs that is no cause for a test
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
 _LEAST_HOPED = 0.6  # units a period, however dead a series seems
 
@@ -95,8 +97,9 @@ class DemandRegression:
         edges, (lumpiness, swing) = self._edges(series, pulls), self.scatter.variances(series)
         sales = _Sales(edges, lumpiness, swing, 0 * swing)
         sales = sales._replace(closure_odds=self._learn_closures(pulls, reading, sales)[:, None])
-        mean, doubt = self._absorb(reading, forms, sales, counts)
+        mean, doubt, after = self._absorb(reading, forms, sales, counts)
 
+        self.weights.own_mean[series, LEVEL] += np.maximum(_LEAST_LOG_RATE - after, 0)
         law = DemandLaw.of(mean, doubt, lumpiness, swing)
         usual = law.between(edges)
         opened = counts[:, None] * usual / (usual + sales.closure_odds)
@@ -157,6 +160,7 @@ class DemandRegression:
                 chances[:2, rows] += (1 - chances[:2, rows]) * shut
         blind = np.fmax(self._clock - self._shown[series], 0) + 1
         is_due = blind * np.maximum(np.exp(np.minimum(rates.mean, 5)), _LEAST_HOPED) > _MOST_UNSEEN
+        is_due |= self._runs[series] > _PLAUSIBLE_RUN
         is_blind = np.where(chances[0] > 0.5, is_unchecked, is_due) & (chances[1] < 0.5)
         return DemandForecast(
             law,
@@ -164,7 +168,7 @@ class DemandRegression:
             self.scatter.grains[series, None],
             ClosedChances(*chances),
             lasting,
-            self._runs[series],
+            np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0),
             is_blind,
         )
 
@@ -227,8 +231,11 @@ class DemandRegression:
 
     def _absorb(
         self, reading: Reading, forms: Floats, sales: _Sales, counts: Floats
-    ) -> tuple[Floats, Floats]:
-        """Expectation propagation. Returns each row's mean and doubt, given all other results."""
+    ) -> tuple[Floats, Floats, Floats]:
+        """Expectation propagation.
+
+        Returns each row's mean and doubt given all other results, and its mean given its own too.
+        """
         precision, pull = np.zeros((2, len(counts)))  # of one result, about a form of 0
         for passes in range(1, _MOST_PASSES + 1):
             doubt = 1 / np.maximum(1 / reading.variance - precision, 0.01 / reading.variance)
@@ -244,7 +251,7 @@ class DemandRegression:
             if by_others.max() < 0.5 and not is_common:
                 break
             reading = self.weights.read(reading.series, forms)
-        return mean[:, None], doubt[:, None]
+        return mean[:, None], doubt[:, None], (mean + doubt * pull) / (1 + doubt * precision)
 
     def _note_runs(self, series: Ints, pulls: Pulls, law: DemandLaw) -> None:
         self._shown[series] = self._clock

@@ -27,6 +27,7 @@ _JUMP_LAW = np.gradient(JUMPS) * np.exp(-np.abs(JUMPS))
 _JUMP_LAW /= _JUMP_LAW.sum()
 _JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each one stands for
 _HAZARD = 0.002  # the chance of a jump in a period
+_AFTERSHOCK = 0.05  # the odds of another just after one, whose size may have been misjudged
 _TAILS = 4.0  # the degrees of freedom of a surprise, so that one strange period decides little
 _LONGEST_GAP = 365.0  # periods; a longer silence adds no more doubt
 _LONGEST_UNREVIEWED = 64  # periods
@@ -194,6 +195,6 @@ def _judge_jumps(odds: Floats, rows: Ints, evidence: Floats) -> tuple[Floats, Fl
         shares = now[jumped] / (1 + totals[jumped, None])
         sizes[jumped] = shares @ JUMPS
         blurs[jumped] = shares @ (JUMPS**2 + _JUMP_BLUR) - sizes[jumped] ** 2
-        now[jumped] = 0
+        now[jumped] = _AFTERSHOCK * _JUMP_LAW
     odds[rows] = now
     return sizes, blurs
