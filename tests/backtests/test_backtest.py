@@ -87,7 +87,7 @@ def test_a_days_choices_all_come_before_its_results_and_the_first_days_are_given
     assert shown == [*demand[:14], *demand[14:].clip(upper=5)]
 
 
-@pytest.mark.parametrize("columns", [COLUMNS, COLUMNS | {"time": None}])
+@pytest.mark.parametrize("columns", [COLUMNS, COLUMNS | {"time": ""}])
 def test_later_rows_and_the_same_days_results_change_no_earlier_choice(columns):
     history, changed = sales(), sales()
     changed.loc[60:, "demand"] = 1
@@ -152,7 +152,7 @@ def test_past_offers_bound_what_another_would_have_earned(model, outcome, bounds
 def test_sales_taken_for_demand_and_a_missing_weekday_are_pointed_out():
     history = sales().rename(columns={"demand": "Units sold"})
     result = cb.backtest(
-        SHOP, history, state="Units sold", group="item", time="date", policies={"p": Fixed(5)}
+        SHOP, history, state="Units sold", group="item", time="", policies={"p": Fixed(5)}
     )
     assert "'Units sold' was taken as demand" in result.notes[0]
     assert "the spreadsheet knows the weekday" in result.notes[1]
@@ -213,7 +213,7 @@ def test_rows_with_no_state_are_left_out_with_a_note():
         (None, {"policies": {"actual": "ts"}}, "name of a rival"),
         (None, {"gruop": "item"}, "did you mean 'group'"),
         (("demand", "inf"), {}, "row 4.*'demand'"),
-        (("demand", "-2"), {"time": None}, "row 4.*negative"),
+        (("demand", "-2"), {"time": ""}, "row 4.*negative"),
         (("demand", "2.5"), {}, "row 4.*whole number"),
         (("date", "soon"), {}, "row 4.*'soon'"),
         (("date", ""), {}, "row 4: the date is missing"),

@@ -48,14 +48,14 @@ def test_the_plot_ends_at_each_total_gain_and_progress_at_the_last_row():
     totals = {name: score.total for name, score in result.scores.items()}
     for name in ("auto", "spreadsheet"):
         assert ends[name] == pytest.approx(totals[name] - totals["best-fixed-arm"])
-    assert (calls[0], calls[-1]) == ((2, 56), (56, 56))
+    assert (calls[0], calls[-1]) == ((2, 112), (112, 112))  # the spreadsheet's rows count too
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["shop.json"], "give a model and then its history"),
-        (["shop.json", "sales.csv"], "--state"),
+        (["shop.json", "sales.csv", "--state", "unit"], "no column 'unit'"),
         (["shop.json", "nowhere.csv", *OPTIONS], "no such file"),
         (["shop.json", "sales.csv", *OPTIONS, "--feature", "rain"], "NAME=category"),
         (["shop.json", "sales.csv", *OPTIONS, "--csv", "sales.csv"], "would be overwritten"),

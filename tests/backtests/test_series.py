@@ -9,11 +9,15 @@ def days_alike(rng, days, likeness):
     return lfilter([1], [1, -likeness], rng.normal(size=days + 200))[200:]
 
 
-@pytest.mark.parametrize(("days", "likeness"), [(30, 0.0), (84, 0.5), (730, 0.9)])
-def test_the_interval_covers_when_neighbouring_days_are_alike(days, likeness):
+@pytest.mark.parametrize(
+    ("days", "likeness", "most"), [(76, 0.0, 1.5), (84, 0.5, 1.5), (76, 0.9, 1.7), (730, 0.98, 2)]
+)
+def test_the_interval_covers_when_neighbouring_days_are_alike(days, likeness, most):
     rng = np.random.default_rng(0)
     found = [series_mean(days_alike(rng, days, likeness), np.arange(days)) for _ in range(1000)]
-    assert 0.92 <= np.mean([each.low <= 0 <= each.high for each in found]) <= 0.97
+    means, lows, highs = np.array(found).T
+    assert np.mean((lows <= 0) & (highs >= 0)) >= 0.945
+    assert np.median(highs - means) < most * 1.96 * means.std()
 
 
 def test_copies_of_a_days_row_make_it_no_surer():
@@ -22,10 +26,8 @@ def test_copies_of_a_days_row_make_it_no_surer():
     assert copied == pytest.approx(series_mean(values, days))
 
 
-def test_two_days_give_students_interval():
-    assert series_mean(np.array([1.0, 3.0]), np.arange(2)) == pytest.approx(
-        (2, 2 - 12.7062, 2 + 12.7062), abs=1e-4
-    )
+def test_a_constant_has_no_doubt():
+    assert series_mean(np.full(9, 2.0), np.arange(9)) == (2, 2, 2)
 
 
 def test_one_period_gives_no_interval():

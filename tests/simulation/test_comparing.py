@@ -43,15 +43,8 @@ def test_there_is_no_share_of_a_loss():
         cb.simulate(losing, "ucb", rounds=5, runs=2).regret_share("ucb")
 
 
-def test_the_default_policys_results_answer_to_the_former_defaults_name(caplog):
-    unnamed = cb.simulate(SCENARIO, rounds=20, runs=2)
-    [default] = unnamed.regret
-    assert unnamed.regret["latent-ts"] is unnamed.regret[default]
-    assert unnamed.summary()["policies"]["latent-ts"]["best_arm_led"] == unnamed.best_arm_led(
-        default
-    )
-    with pytest.raises(KeyError):
-        cb.simulate(SCENARIO, "auto", rounds=20, runs=2).regret["latent-ts"]
+def test_the_default_policy_is_auto():
+    assert list(cb.simulate(SCENARIO, rounds=20, runs=2).regret) == ["auto"]
 
 
 def test_a_study_gives_each_run_with_its_options(sweep, tmp_path):

@@ -12,8 +12,8 @@ from distributed import Client
 from processes import LOOPBACK, PATIENCE, closed_port, running, wait_until
 
 import corbandit as cb
-from corbandit.evaluate.studies import cluster as cluster_module
-from corbandit.evaluate.studies.cluster import ClusterError
+from corbandit.evaluate import cluster as cluster_module
+from corbandit.evaluate.cluster import ClusterError
 
 NAMES = ["price-coffee", "lock-in", "invertible", "paper-one-competitive", "survey-coffee-older"]
 SMALL = {"rounds": 300, "runs": 6}
@@ -84,7 +84,7 @@ def test_results_are_identical_also_when_a_worker_is_killed(cluster, cli, tmp_pa
 @pytest.mark.slow
 def test_a_workers_failure_is_told_apart_from_a_lost_scheduler(cluster, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        engine = "corbandit.evaluate.studies.fingerprints._engine_fingerprint"
+        engine = "corbandit.evaluate.fingerprints._engine_fingerprint"
         patch.setattr(engine, lambda: "newer")
         with pytest.raises(ClusterError, match="code for ucb differs"):
             cb.study(NAMES, "ucb", scheduler=cluster.client, **SMALL)

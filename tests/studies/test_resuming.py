@@ -158,7 +158,7 @@ def test_a_value_in_a_closure_counts():
 
 def test_another_process_finds_the_same_fingerprint(tmp_path, load_policy):
     script = (
-        "import mine, corbandit.evaluate.studies.fingerprints as f; "
+        "import mine, corbandit.evaluate.fingerprints as f; "
         "print(f.policy_fingerprint(mine.Mine()))"
     )
     expected = fingerprints.policy_fingerprint(load_policy())

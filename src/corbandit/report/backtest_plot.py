@@ -21,13 +21,11 @@ def plot_backtest(backtest: Backtest, path: str | PathLike[str] | None, ax: Give
 
 
 def _draw_gains(axes: Axes, backtest: Backtest) -> None:
-    """Running totals would all look alike, so each is drawn less that of the best fixed arm."""
-    nouns, choices = nouns_for(backtest.problem), backtest.choices()
-    periods = choices.groupby("period")
-    totals = choices.pivot_table("profit", "period", "method", "sum").cumsum()
-    gains = totals.sub(totals[BEST_FIXED], axis=0).drop(columns=BEST_FIXED)
-    is_timed = "time" in choices
-    when: Any = periods["time"].first() if is_timed else totals.index + 1
+    """Running totals would all look alike, so each is drawn less that of the last rival."""
+    nouns, is_timed, last = nouns_for(backtest.problem), backtest.is_dated, [*backtest.scores][-1]
+    totals = backtest.totals("time" if is_timed else "period")[[*backtest.scores]].cumsum()
+    gains = totals.sub(totals[last], axis=0).drop(columns=last)
+    when: Any = totals.index if is_timed else totals.index + 1
 
     axes.axhline(0, color="0.35", lw=0.8)
     place = {name: index for index, name in enumerate(backtest.scores)}
@@ -37,7 +35,8 @@ def _draw_gains(axes: Axes, backtest: Backtest) -> None:
         marker = "o" if len(gains) == 1 else ""
         axes.plot(when, gains[name], label=label, marker=marker, **line_style(place[name]))
     axes.legend(loc="best")
-    axes.set_title(f"Total {nouns.reward} above the best fixed {nouns.arm}'s", loc="left")
+    rival = f"the best fixed {nouns.arm}" if last == BEST_FIXED else last
+    axes.set_title(f"Total {nouns.reward} above that of {rival}", loc="left")
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.margins(x=0)
     if is_timed:

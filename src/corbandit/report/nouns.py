@@ -29,3 +29,10 @@ _BY_PROBLEM: dict[str | None, Nouns] = {
 
 def nouns_for(problem: str | None) -> Nouns:
     return _BY_PROBLEM.get(problem, _PLAIN)
+
+
+def backtest_nouns(problem: str | None, period_days: float) -> Nouns:
+    """A history of stock may go by weeks or months."""
+    if period_days == 1:
+        return nouns_for(problem)
+    return nouns_for(problem)._replace(pull="week" if period_days == 7 else "month")

@@ -26,8 +26,7 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
     check_table_path(path)
     suffix = Path(path).suffix.lower()
     if suffix == ".csv":
-        columns = [_cells(column) for _, column in frame.items()]
-        write_csv(path, list(map(str, frame.columns)), zip(*columns, strict=True))
+        write_csv_frame(frame, path)
         return
     if suffix == ".xlsx" and len(frame) > _MOST_SHEET_ROWS:
         raise FileError(f"{path}: a sheet can't hold {len(frame):,} rows; write .parquet or .csv")
@@ -36,6 +35,12 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
             _write_workbook(frame, draft)
         else:
             frame.to_parquet(draft, index=False)
+
+
+def write_csv_frame(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """As CSV, whatever the path's ending."""
+    columns = [_cells(column) for _, column in frame.items()]
+    write_csv(path, list(map(str, frame.columns)), zip(*columns, strict=True))
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, Typer
 
 from corbandit.cli import arguments as shared
+from corbandit.cli import rehearsing
 from corbandit.cli.terminal import (
     figure,
     interval,
@@ -15,6 +16,7 @@ from corbandit.cli.terminal import (
     share_of_runs,
 )
 from corbandit.errors import OptionError, listing
+from corbandit.report.nouns import nouns_for
 
 if TYPE_CHECKING:
     from corbandit.model.model import Model
@@ -33,6 +35,9 @@ def simulate(
     rounds: Annotated[int, Option(help="Rounds in each run.")] = 10_000,
     batch: Annotated[int, Option(help="Hold each chosen arm for this many rounds.")] = 1,
     delay: Annotated[int, Option(help="Rounds that pass before a result arrives.")] = 0,
+    baseline: rehearsing.Baseline = None,
+    holdout: rehearsing.Holdout = None,
+    max_step: rehearsing.MaxStep = None,
     runs: shared.RunsOption = 100,
     seed: shared.SeedOption = 0,
     workers: shared.WorkersOption = None,
@@ -65,6 +70,9 @@ def simulate(
             workers,
             batch=batch,
             delay=delay,
+            baseline=baseline,
+            holdout=holdout,
+            max_step=max_step,
             progress=progress,
         )
     summary = result.summary()
@@ -75,6 +83,7 @@ def simulate(
             _print_regret(source, summary)
             _print_comparison(summary["policies"])
             _print_pulls(dict(zip(scenario.model.arms, scenario.gaps, strict=True)), summary)
+            rehearsing.print_rehearsals(result.rehearsals, nouns_for(None))
     finally:  # a closed pipe, as after `| head`, must not lose the files
         if csv:
             result.to_csv(csv)

@@ -1,29 +1,31 @@
 """`backtest`: what policies, and the rules that people use instead, would have earned."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
+from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.regression.calendar import checked_region
 from corbandit.errors import ModelError, OptionError, listing
-from corbandit.evaluate.backtests import records
 from corbandit.evaluate.backtests.caveats import caveats
+from corbandit.evaluate.backtests.comparing import Contest
 from corbandit.evaluate.backtests.jobs import read_jobs
-from corbandit.evaluate.backtests.playing import PolicyPlayer, play
-from corbandit.evaluate.backtests.records import Record, record_of
-from corbandit.evaluate.backtests.scores import ACTUAL, BEST_FIXED, RIVALS, SPREADSHEET, Backtest
-from corbandit.evaluate.backtests.spreadsheet import RULES, best_spreadsheet
-from corbandit.evaluate.backtests.timeline import History, read_history
+from corbandit.evaluate.backtests.reading import read_history
+from corbandit.evaluate.backtests.scores import RIVALS, Backtest
+from corbandit.evaluate.rehearsal import checked_rules
 from corbandit.evaluate.simulation.regret import Policies, named_policies
 from corbandit.evaluate.simulation.workers import Progress
+from corbandit.extras import require_extra
+from corbandit.model.features import Features
 from corbandit.model.model import Model
-from corbandit.numerics.compiling import waiting_for_compiler
-from corbandit.options import Seed, checked
+from corbandit.options import Delay, NonNegative, Runs, Seed, checked
 from corbandit.policies.base import Policy
 
-WARM_UP = 14  # days
+WARM_UP = 14  # periods
 
 
 def backtest(
@@ -33,12 +35,23 @@ def backtest(
     state: str | None = None,
     arm: str | None = None,
     outcome: str | None = None,
+    sold_out: str | None = None,
     features: Mapping[str, str] | None = None,
-    group: str | None = None,
+    group: str | Sequence[str] | None = None,
     time: str | None = None,
+    holidays: str | None = None,
+    items: Any = None,
+    capacity: float | None = None,
     policies: Policies = "auto",
+    baseline: Any = None,
+    holdout: float | None = None,
+    max_step: int | None = None,
+    delay: int = 0,
     warm_up: int | None = None,
     seed: int = 0,
+    runs: int = 1,
+    split: str | None = None,
+    scheduler: Any = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Backtest:
@@ -46,39 +59,47 @@ def backtest(
 
     `history` is a file or a data frame, and the keywords name its columns: `state` holds the
     demand, the willingness to pay, the highest rival bid or a state's name, and `arm` what was
-    really done. Without a `state`, `arm` and `outcome` give what is known of it.
+    really done. Without a `state`, `arm` and `outcome` give what is known of it, and `sold_out` is
+    true where the demand was at least the sales. `group` may be several columns. Other keywords
+    name a column of terms, as `cost="unit cost"` does, or say how to read a file, as `sheet` does.
     `backtest("restaurant")` plays the bundled history.
 
-    In stocking, each group's first `warm_up` days (14) are given whole and aren't scored. The other
-    keywords, such as `date_format` and `sheet`, say how to read a file.
+    `holidays` is a country with an optional region, such as "DE-BY". `items` is a table of each
+    group's terms, limits and starting stock, and `capacity` is what one period's orders may use.
+    In stocking, each group's first `warm_up` periods (14) are given whole. They aren't scored, and
+    nor are those before its first order arrives.
+
+    `baseline` (an arm, or one for each group), `holdout` and `max_step` are an experiment's rules,
+    and a result arrives after `delay` further periods. With any of the last three, each policy is
+    also played without them, and the result's `rehearsals` say what they cost.
+
+    Each policy is played `runs` times, with seeds from `seed` up, and its figures are means. Each
+    value of the column `split` is learnt on its own, and has its own capacity. With a `scheduler`,
+    a Dask address or client, those parts, policies and runs are shared among its workers.
     """
-    given: dict[str, Any] = {"state": state, "arm": arm, "outcome": outcome}
-    given |= {"features": features, "group": group, "time": time}
+    given: dict[str, Any] = {"state": state, "arm": arm, "outcome": outcome, "sold_out": sold_out}
+    given |= {"features": features, "group": group, "time": time, "holidays": holidays}
     model, history, columns = _with_example(model, history, given)
     named = _checked_policies(policies, model)
-    seed = checked("seed", seed, Seed)
-    past = read_history(model, history, _checked_warm_up(warm_up, model), **columns, **reading)
-    found = _policy_records(named, past, seed, progress)
-    notes, truth = list(caveats(past, columns["state"])), past.scored_truth
-    if model.line and model.line.kind == "stocking":
-        rule, found[SPREADSHEET] = best_spreadsheet(model.line, past)
-        notes.append(f"the spreadsheet is the best of {len(RULES)} in hindsight: {rule}")
-    if truth.actual is not None:
-        found[ACTUAL] = records.actual_record(model, truth.actual, truth)
-    found[BEST_FIXED] = record_of(model, records.best_fixed_arms(past), truth)
-    ceiling = record_of(model, records.best_arms(past), truth).profit
-    return Backtest(past, found, ceiling, tuple(notes), seed)
+    seed, delay = checked("seed", seed, Seed), checked("delay", delay, Delay)
+    seeds = range(seed, seed + checked("runs", runs, Runs))
+    checked_rules(holdout, max_step, has_baseline=baseline is not None or items is not None)
+    if scheduler is not None:
+        require_extra("dask", "distributed")
+    region = columns.pop("holidays")
+    region = None if region is None else checked_region(region)
+    # Only days that have rows are asked about, so a policy needn't guess which are closed.
+    setup = Setup(model, Features(columns.pop("features")), region, gaps_are_closures=False)
+    warm_up, capacity = _checked_for_stocking(model, warm_up, capacity)
 
-
-def _policy_records(
-    policies: Mapping[str, Policy], history: History, seed: int, progress: Progress | None
-) -> dict[str, Record]:
-    advance, found = _counter(progress, len(policies) * len(history.scored)), {}
-    with waiting_for_compiler():
-        for name, policy in policies.items():
-            arms = play(PolicyPlayer(policy, history, seed), history, seed, advance)
-            found[name] = record_of(history.model, arms, history.scored_truth)
-    return found
+    options = columns | reading | {"split": split}
+    past, notes = read_history(setup, history, items, warm_up, baseline, capacity, options)
+    rules = checked_rules(holdout, max_step, not np.isnan(past.requests.baselines).all())
+    for name, policy in named.items():
+        if (past.keeps or capacity is not None) and policy.title != "auto":
+            raise OptionError(f"{name} can't order stock that keeps or share a capacity; use auto")
+    notes += caveats(past, columns["state"])
+    return Contest(past, named, rules, delay, seeds, scheduler, progress).result(notes)
 
 
 def _with_example(
@@ -90,7 +111,7 @@ def _with_example(
         job = examples[name]
         given = {role: column for role, column in columns.items() if column is not None}
         model = job.model if history is None else model
-        history, columns = job.path, job.columns | given
+        history, columns = job.path, columns | job.columns | given
     if history is None:
         raise OptionError(
             f"give a model and then its history, or the name of a bundled one: {listing(examples)}"
@@ -108,29 +129,20 @@ def _with_example(
 def _checked_policies(policies: Policies, model: Model) -> dict[str, Policy]:
     named = named_policies(policies)
     for name, policy in named.items():
-        if name in RIVALS:
+        if name in (*RIVALS, "rows"):
             raise OptionError(f"{name!r} is the name of a rival; call the policy something else")
         policy.check_model(model)
     return named
 
 
-def _checked_warm_up(days: int | None, model: Model) -> int:
+def _checked_for_stocking(
+    model: Model, warm_up: int | None, capacity: float | None
+) -> tuple[int, float | None]:
     is_stocking = model.line is not None and model.line.kind == "stocking"
-    if days is None:
-        return WARM_UP if is_stocking else 0
-    checked_days: int = checked("warm_up", days, Annotated[int, Field(ge=0)])
-    if checked_days and not is_stocking:
+    periods = WARM_UP * is_stocking if warm_up is None else warm_up
+    periods = checked("warm_up", periods, Annotated[int, Field(ge=0)])
+    if periods and not is_stocking:
         raise OptionError("warm_up is for stocking, where ample stock shows a day's whole demand")
-    return checked_days
-
-
-def _counter(progress: Progress | None, total: int) -> Callable[[int], None]:
-    done = 0
-
-    def advance(rows: int) -> None:
-        nonlocal done
-        done += rows
-        if progress:
-            progress(done, total)
-
-    return advance
+    if capacity is not None and not is_stocking:
+        raise OptionError("capacity is for stocking, where orders share it; leave it out")
+    return periods, checked("capacity", capacity, NonNegative | None)

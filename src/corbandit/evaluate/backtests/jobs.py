@@ -17,7 +17,8 @@ class _JobEntry(BaseModel):
     problem: dict[str, Any]
     state: str
     features: dict[str, str] | None = None
-    group: str | None = None
+    group: str | list[str] | None = None
+    holidays: str | None = None
     time: str | None = None
     description: str = ""
 

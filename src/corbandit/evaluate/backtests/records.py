@@ -1,75 +1,65 @@
 """What arms would have paid in a history's states. No table of arms by states is ever built."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
-from corbandit.errors import located
-from corbandit.evaluate.backtests.timeline import History, rows_by_value
-from corbandit.evaluate.backtests.truth import Truth, states_of
+from corbandit.arrays import Floats
+from corbandit.evaluate.backtests.history import History
+from corbandit.evaluate.backtests.shelves import Shelves
 from corbandit.model.model import Model
+from corbandit.model.position import Turnover
 
 
 class Record(NamedTuple):
     """How one way of choosing did, with an entry for each scored row."""
 
-    arms: list[str]
+    arms: Floats
     profit: Floats  # with every censored state at its worst
     profit_at_most: Floats  # and at its best
-    waste: Floats | None  # units left over, in stocking
+    stock: Turnover | None
 
 
-def record_of(model: Model, arms: Ints, truth: Truth) -> Record:
-    worst, best = states_of(model, truth.worst), states_of(model, truth.best)
-    waste = None
-    if model.line and model.line.kind == "stocking":
-        waste = np.maximum(model.line.values[arms] - worst, 0)
-    profit = _rewards(model, arms, worst)
-    at_most = _rewards(model, arms, best) if truth.is_from_outcomes else profit
-    return Record([model.arms[arm] for arm in arms.tolist()], profit, at_most, waste)
+def record_of(history: History, arms: Floats) -> Record:
+    """`arms` has an entry for every row. With stock that keeps they are orders."""
+    truth, rows = history.truth, history.scored_rows
+    profit, stock = _outturn(history, arms, truth.worst)
+    is_exact = not truth.is_censored.any()
+    at_most = profit if is_exact else _outturn(history, arms, truth.best)[0]
+    return Record(arms[rows], profit, at_most, stock)
 
 
-def actual_record(model: Model, actual: Floats, truth: Truth) -> Record:
-    """What was really done. On a line, that may be a price or a quantity that the model lacks."""
+def mean_profit(runs: Sequence[Record]) -> Floats:
+    return runs[0].profit if len(runs) == 1 else np.mean([run.profit for run in runs], axis=0)
+
+
+def paid(model: Model, arms: Floats, states: Floats, terms: Mapping[str, Any]) -> Floats:
+    """What each arm pays in its own state, with nothing carried over. A noisy arm pays its mean."""
     if model.line is None:
-        return record_of(model, actual.astype(np.int64), truth)
-    options, arms = np.unique(actual, return_inverse=True)
-    with located("what was really done"):
-        line = type(model.line)(options, **model.line.terms)
-    return record_of(Model.on_line(line), arms, truth)
+        return model.means[arms.astype(np.int64), states.astype(np.int64)]
+    outcomes = states if model.line.kind == "stocking" else (states >= arms).astype(np.float64)
+    return model.line.paid(arms, outcomes, terms)
 
 
-def best_fixed_arms(history: History) -> Ints:
-    """For each scored row, the one arm that would have earned most in its group."""
-    model, states = history.model, history.states[history.scored]
-    arms = np.empty(len(states), dtype=np.int64)
-    for _, rows in rows_by_value(history.groups[history.scored]):
-        mix = np.bincount(states[rows], minlength=len(model.states)) / len(rows)
-        arms[rows] = model.payoff.expected(mix).argmax()
-    return arms
+def _outturn(history: History, arms: Floats, states: Floats) -> tuple[Floats, Turnover | None]:
+    rows, terms = history.scored_rows, history.scored_terms
+    if history.keeps:
+        stock = _carried(history, arms, states)
+        return stock.profit(terms), stock
+    arms, states = arms[rows], states[rows]
+    profit = paid(history.model, arms, states, terms)
+    if not history.is_stocking:
+        return profit, None
+    sold = np.minimum(arms, states)
+    return profit, Turnover(arms, sold, states - sold, arms - sold, np.broadcast_to(0.0, len(arms)))
 
 
-def best_arms(history: History) -> Ints:
-    """For each scored row, what somebody who knew its state would choose."""
-    states = history.states[history.scored]
-    arms = np.empty(len(states), dtype=np.int64)
-    for rows, by_arm in _payoffs_by_state(history.model, states):
-        arms[rows] = by_arm.argmax()
-    return arms
-
-
-def _rewards(model: Model, arms: Ints, states: Ints) -> Floats:
-    """What each row's arm pays in that row's state. A noisy arm pays its mean."""
-    paid = np.empty(len(states))
-    for rows, by_arm in _payoffs_by_state(model, states):
-        paid[rows] = by_arm[arms[rows]]
-    return paid
-
-
-def _payoffs_by_state(model: Model, states: Ints) -> Iterator[tuple[Ints, Floats]]:
-    for state, rows in rows_by_value(states):
-        certain = np.zeros(len(model.states))
-        certain[state] = 1
-        yield rows, model.payoff.expected(certain)
+def _carried(history: History, orders: Floats, demand: Floats) -> Turnover:
+    shelves, flows = Shelves(history), np.zeros((len(Turnover._fields), len(history)))
+    for period, _, rows in history.by_period():
+        if rows is not None:
+            flows[:, rows] = shelves.serve(
+                period, history.requests[rows], orders[rows], demand[rows]
+            )
+    return Turnover(*flows[:, history.scored_rows])

@@ -1,74 +1,80 @@
 """The rule that a careful shopkeeper keeps in a spreadsheet."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from corbandit.evaluate.backtests.playing import play
-from corbandit.evaluate.backtests.records import Record, record_of
-from corbandit.evaluate.backtests.timeline import History
-from corbandit.model.line import Line
+from corbandit.arrays import Floats, Ints
+from corbandit.evaluate.backtests.history import History
+from corbandit.evaluate.backtests.plain_rules import PlainRule, marked_up
+from corbandit.model.requests import Requests
+from corbandit.model.situations import Categories, Selection
+
+_ANY_DAY = 7  # beside the weekdays, for one that hasn't been seen yet
 
 
-class SpreadsheetRule(NamedTuple):
-    weeks: int  # how many of the same weekday's sales it looks back on
-    markup: float  # what it adds to a day that sold out
-
-    def __str__(self) -> str:
-        return (
-            f"it looks at the same weekday's last {self.weeks} sales, and adds {self.markup:.0%} "
-            "to a day that sold out"
-        )
-
-
-RULES = [SpreadsheetRule(*rule) for rule in product((6, 12, 26), (0.1, 0.2, 0.4))]
-
-
-class Spreadsheet:
+class Spreadsheet(PlainRule):
     """Stock the critical quantile of the same weekday's recent sales."""
 
-    def __init__(self, line: Line, history: History, rule: SpreadsheetRule) -> None:
-        self._rule = rule
-        self._quantities = line.values.tolist()
-        self._share = _critical_share(*(line.terms[n] for n in ("price", "cost", "salvage")))
-        self._nearest_arm = [
-            int(np.abs(line.values - wanted).argmin()) for wanted in range(len(line.states))
-        ]
-        self._groups, self._weekdays = history.groups.tolist(), history.weekdays.tolist()
-        self._by_weekday: defaultdict[tuple[int, int], list[float]] = defaultdict(list)
-        self._by_group: defaultdict[int, list[float]] = defaultdict(list)
+    name = "spreadsheet"
 
-    def choose(self, row: int) -> int:
-        group, most = self._groups[row], len(self._nearest_arm) - 1
-        sales = self._by_weekday[group, self._weekdays[row]] or self._by_group[group] or [most / 2]
-        wanted = _quantile(sales[-self._rule.weeks :], self._share)
-        return self._nearest_arm[min(round(wanted), most)]
+    def __init__(self, history: History, settings: Sequence[tuple[int, float]]) -> None:
+        super().__init__(history, settings)
+        lists = 8 * (len(history.groups.names) + 1)
+        self._markups = np.array([[markup] for _, markup in settings])
+        self._recent = [np.full((lists, weeks), np.inf) for weeks, _ in settings]
+        self._seen = np.zeros(lists, dtype=np.int64)
 
-    def learn(self, row: int, arm: int, outcome: int, chosen: bool) -> None:
-        sold_out = outcome == self._quantities[arm]
-        demand = max(outcome * (1 + self._rule.markup), outcome + 1) if sold_out else outcome
-        self._by_weekday[self._groups[row], self._weekdays[row]].append(demand)
-        self._by_group[self._groups[row]].append(demand)
+    @staticmethod
+    def tried(history: History) -> list[tuple[int, float]]:
+        """How many weeks it looks back on, and what it adds to a day that sold out."""
+        return list(product((6, 12, 26), (0.1, 0.2, 0.4)))
+
+    def wanted(self, rows: Selection, requests: Requests) -> Floats:
+        own, general = self._lists(rows)
+        lists = np.where(self._seen[own] > 0, own, general)
+        seen, share, each = self._seen[lists], _critical_share(requests), np.arange(len(lists))
+        wanted = np.empty((len(self.settings), len(lists)))
+        for setting, recent in enumerate(self._recent):
+            ordered, last = np.sort(recent[lists]), np.clip(seen, 1, recent.shape[1]) - 1
+            ordered[seen == 0] = 0
+            below, part = np.divmod(share * last, 1)  # a spreadsheet's PERCENTILE
+            low, high = (ordered[each, np.minimum(below + up, last).astype(int)] for up in (0, 1))
+            wanted[setting] = low + part * (high - low)
+        return wanted
+
+    def learn(self, rows: slice, sales: Floats, sold_out: Any) -> None:
+        guesses = marked_up(sales, sold_out, self._markups)
+        for lists in self._lists(rows):
+            for recent, guess in zip(self._recent, guesses, strict=True):
+                recent[lists, self._seen[lists] % recent.shape[1]] = guess
+            self._seen[lists] += 1
+
+    def describe(self) -> str:
+        weeks, markup = self.settings[0]
+        return (
+            f"it looks at the same weekday's last {weeks} sales, and adds {markup:.0%} to a day "
+            "that sold out"
+        )
+
+    def _lists(self, rows: Selection) -> tuple[Ints, Ints]:
+        return 8 * self.series(rows) + self._weekdays(rows), 8 * self.series(rows) + _ANY_DAY
+
+    def _weekdays(self, rows: Selection) -> Ints:
+        """With no dates, a column called weekday says, or else the periods are days."""
+        situations = self.history.requests.situations
+        for name, column in situations.context.items() if np.isnan(situations.days[0]) else ():
+            if name.casefold() == "weekday" and isinstance(column, Categories):
+                return column.codes[rows] % 7
+        return self.history.periods[rows] % (7 if self.history.period_days == 1 else 1)
 
 
-def best_spreadsheet(line: Line, history: History) -> tuple[SpreadsheetRule, Record]:
-    """The rule that earns most over the whole history, which nobody could have known beforehand."""
-    played = ((rule, play(Spreadsheet(line, history, rule), history, seed=0)) for rule in RULES)
-    found = ((rule, record_of(history.model, arms, history.scored_truth)) for rule, arms in played)
-    return max(found, key=lambda pair: pair[1].profit.sum())
-
-
-def _critical_share(price: float, cost: float, salvage: float) -> float:
+def _critical_share(requests: Requests) -> Floats:
     """The share of days on which the best quantity covers the demand."""
-    lost_by_one_too_few, lost_by_one_too_many = max(price - cost, 0), max(cost - salvage, 0)
-    return lost_by_one_too_few / ((lost_by_one_too_few + lost_by_one_too_many) or 1)
-
-
-def _quantile(values: list[float], share: float) -> float:
-    """A spreadsheet's PERCENTILE. NumPy's gives the same, and takes far longer on so few values."""
-    ordered = sorted(values)
-    below, part = divmod(share * (len(ordered) - 1), 1)
-    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
-    return low + part * (high - low)
+    terms = requests.terms
+    too_few = np.maximum(terms["price"] - terms["cost"], 0)
+    either = too_few + np.maximum(terms["cost"] - terms["salvage"], 0)
+    share = too_few / np.where(either > 0, either, 1)
+    return np.where(terms["service_level"] > 0, terms["service_level"], share)

@@ -1,21 +1,27 @@
-"""One run of one policy: the loop that every simulation and identification shares."""
+"""One run of one policy: in the compiled loop, or through a learner and the live rules."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
+from corbandit.beliefs.belief import Setup
 from corbandit.errors import OptionError
+from corbandit.evaluate.playing import play
+from corbandit.evaluate.simulation.batches import GROWTH, SimulatedMarket
 from corbandit.evaluate.simulation.pace import NOTHING, Backlog, Pace, exchange, start_backlog
 from corbandit.evaluate.simulation.padding import padded
-from corbandit.evaluate.simulation.steady import player
 from corbandit.evaluate.simulation.world import World, build_world, draw_cell
 from corbandit.model.scenario import Scenario
 from corbandit.numerics.compiling import waiting_for_compiler
 from corbandit.numerics.rng import Rng
+from corbandit.policies.auto import Auto
 from corbandit.policies.base import UNDECIDED, Policy, Pull
 from corbandit.policies.binding import NOT_AVAILABLE, bind, is_compiled
+from corbandit.policies.deciding import Rules
+from corbandit.policies.starting import start_learner
 
 
 class Run(NamedTuple):
@@ -23,20 +29,30 @@ class Run(NamedTuple):
 
     regret: Floats  # at each checkpoint reached
     pulls: Ints
-    state: Any
+    state: Any  # the policy's own, or its learner
 
 
 class Arena:
-    """A scenario, a seed and the rounds at which regret is noted; runs of any policy share them."""
+    """A scenario, a seed and the rounds at which regret is noted; runs of any policy share them.
+
+    With `rules`, every policy is played through its learner, as `auto` always is.
+    """
 
     def __init__(
-        self, scenario: Scenario, checkpoints: Ints, seed: int, pace: Pace | None = None
+        self,
+        scenario: Scenario,
+        checkpoints: Ints,
+        seed: int,
+        pace: Pace | None = None,
+        rules: Rules | None = None,
+        baseline: float = np.nan,
     ) -> None:
         self.model = scenario.model
         self.world = build_world(scenario)
         self.checkpoints = checkpoints
         self.seed = seed
         self.pace = pace or Pace()
+        self.rules, self.baseline = rules, baseline
 
     def warm_up(self, policy: Policy) -> None:
         """Compile now, on this thread, where Ctrl-C can interrupt it."""
@@ -48,7 +64,24 @@ class Arena:
 
         The result depends on the seed, the run's number and the policy, and on nothing else.
         """
-        policy = player(policy, self.model)
+        if not isinstance(policy, Auto):
+            policy = copy.deepcopy(policy.when_steady(self.model))
+        if self.rules or policy.takes_request:
+            return self._play_learner(policy, run, stop)
+        return self._play_loop(policy, run, stop)
+
+    def _play_learner(self, policy: Policy, run: int, stop: Flags) -> Run:
+        growth = GROWTH if self.rules or isinstance(policy, Auto) else 0.0
+        nature = Rng.seeded(self.seed, run, 0)
+        market = SimulatedMarket(
+            self.model, self.world, self.checkpoints, self.pace, growth, self.baseline, nature, stop
+        )
+        learner = start_learner(policy, Setup(self.model))
+        with waiting_for_compiler():
+            play(learner, market, self.rules or Rules(), self.seed, run)
+        return Run(market.regret, market.pulls, learner)
+
+    def _play_loop(self, policy: Policy, run: int, stop: Flags) -> Run:
         hooks = (policy.choose, policy.write_ticket, policy.learn, policy.answer)
         nature, rng = (Rng.seeded(self.seed, run, stream) for stream in (0, 1))
         arms = len(self.model.arms)
@@ -63,8 +96,7 @@ class Arena:
         backlog = start_backlog(self.pace.delay, len(ticket)) if self.pace.delay else None
         if is_compiled(policy):
             result, backlog, ticket, nature, rng = padded((result, backlog, ticket, nature, rng))
-        play = bind(_build_play, policy, *hooks)
-        play(
+        bind(_build_play, policy, *hooks)(
             *result,
             self.world,
             self.checkpoints,
@@ -85,7 +117,7 @@ def _build_play(
     learn: Callable[..., None],
     answer: Callable[..., int],
 ) -> Callable[..., None]:
-    def play(
+    def loop(
         regret: Floats,
         pulls: Ints,
         state: Any,
@@ -121,4 +153,4 @@ def _build_play(
             for arm in range(len(pulls)):
                 regret[point] += pulls[arm] * world.gaps[arm]
 
-    return play
+    return loop

@@ -1,14 +1,14 @@
 """What `simulate` returns: each run's regret, and the figures that follow from it."""
 
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import OptionError, listing, unknown
+from corbandit.evaluate.rehearsal import Rehearsal
 from corbandit.evaluate.simulation.statistics import (
     MeanInterval,
     finite_or_none,
@@ -24,23 +24,6 @@ if TYPE_CHECKING:
 
     from corbandit.report.panels import GivenAxes
 
-T = TypeVar("T")
-
-_FORMER_DEFAULT = "latent-ts"
-
-
-class OfDefaultPolicy(dict[str, T]):
-    """The result of naming no policy, which older programs read under the default's old name."""
-
-    def __missing__(self, key: str) -> T:
-        if key != _FORMER_DEFAULT:
-            raise KeyError(key)
-        [(default, result)] = self.items()
-        logging.getLogger("corbandit").warning(
-            "No policy was named, so these results are %s's; to play %s, name it.", default, key
-        )
-        return result
-
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
@@ -53,6 +36,7 @@ class Simulation:
     pulls: dict[str, Ints]  # runs x arms, at the end
     batch: int = 1
     delay: int = 0
+    rehearsals: dict[str, Rehearsal] = field(default_factory=dict)  # under the live rules
 
     @property
     def runs(self) -> int:
@@ -85,7 +69,6 @@ class Simulation:
     def summary(self) -> dict[str, Any]:
         """The figures at the last round, ready for JSON."""
         policies = {policy: self._policy_summary(policy) for policy in self.regret}
-        is_default = isinstance(self.regret, OfDefaultPolicy)
         return {
             "rounds": int(self.rounds[-1]),
             "runs": self.runs,
@@ -93,7 +76,8 @@ class Simulation:
             "batch": self.batch,
             "delay": self.delay,
             "best_arms": list(self.scenario.best_arms),
-            "policies": OfDefaultPolicy(policies) if is_default else policies,
+            "policies": policies,
+            "rehearsals": {policy: found.to_dict() for policy, found in self.rehearsals.items()},
         }
 
     def to_csv(self, path: str | PathLike[str]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from corbandit.arrays import Floats, Ints, frozen
 from corbandit.model.scenario import Scenario
-from corbandit.numerics.compiling import kernel
+from corbandit.numerics.compiling import compile_entry, kernel
 from corbandit.numerics.rng import Rng
 
 
@@ -57,6 +57,14 @@ def draw_cell(world: World, arm: int, nature: Rng) -> int:
         size = world.first_entry[position + 1] - entry
         entry = _search(world.entry_cumulative, entry, size, nature.random())
     return int(world.entry_cell[entry])
+
+
+def _draw_cells(world: World, arms: Ints, nature: Rng, cells: Ints) -> None:
+    for index in range(len(arms)):
+        cells[index] = draw_cell(world, arms[index], nature)
+
+
+draw_cells = compile_entry(_draw_cells, "the simulated world")
 
 
 @kernel

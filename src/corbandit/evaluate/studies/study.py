@@ -6,9 +6,9 @@ from os import PathLike
 from typing import Any
 
 from corbandit.errors import OptionError
+from corbandit.evaluate.fingerprints import digest, policy_fingerprint, scenario_fingerprint
 from corbandit.evaluate.simulation.regret import Policies, named_policies
 from corbandit.evaluate.simulation.workers import Progress, worker_count
-from corbandit.evaluate.studies.fingerprints import digest, policy_fingerprint, scenario_fingerprint
 from corbandit.evaluate.studies.folder import OutputFolder
 from corbandit.evaluate.studies.methods import Method, build_method
 from corbandit.evaluate.studies.results import Study
@@ -86,9 +86,13 @@ def study(
     if waiting and scheduler is None:
         run_locally(waiting, keep, threads, report)
     elif waiting:
-        from corbandit.evaluate.studies.cluster import run_on_cluster
+        from corbandit.evaluate.cluster import run_on_cluster
 
-        run_on_cluster(waiting, keep, scheduler, report)
+        def keep_and_report(task: Task, row: Row) -> None:
+            keep(task, row)
+            report(len(rows) - resumed, len(waiting))
+
+        run_on_cluster(waiting, keep_and_report, scheduler)
 
     in_order = [rows[task.key] for task in tasks]
     by_run = [row.pop(BY_RUN) for row in in_order]
@@ -108,4 +112,4 @@ def _tasks(
         content, own_seed = scenario_fingerprint(scenario), scenario_seed(seed, name)
         for label, policy in policies.items():
             key = digest(name, content, label, code[label], method, own_seed)
-            yield Task(key, name, scenario, label, policy, code[label], method, own_seed)
+            yield Task(key, name, scenario, label, policy, method, own_seed)

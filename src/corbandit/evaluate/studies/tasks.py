@@ -27,9 +27,16 @@ class Task:
     scenario: Scenario
     policy_name: str
     policy: Policy
-    policy_fingerprint: str
     method: Method
     seed: int
+
+    @property
+    def title(self) -> str:
+        return f"{self.policy_name} on {self.scenario_name}"
+
+    @property
+    def size(self) -> int:
+        return int(self.scenario.model.matrix.nnz)
 
     def run(self, workers: int = 1, progress: Progress | None = None) -> Row:
         try:

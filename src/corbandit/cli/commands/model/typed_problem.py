@@ -34,6 +34,7 @@ def typed_model(text: str) -> "Model":
             if name not in given and parameter.default is parameter.empty:
                 raise OptionError(f"give its {name}, as in {kind}:{'=...,'.join(known)}=...")
         listed = next(iter(known))
-        given[listed] = parse_numbers(listed, given[listed], _COLUMNS[listed])
+        if listed in given:
+            given[listed] = parse_numbers(listed, given[listed], _COLUMNS[listed])
         model: Model = build(**given)
     return model

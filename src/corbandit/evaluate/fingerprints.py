@@ -37,7 +37,7 @@ def policy_fingerprint(policy: Policy) -> str:
 
 @cache
 def _engine_fingerprint() -> str:
-    studies = [source_of(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
+    studies = [source_of(path) for path in sorted(Path(__file__).parent.rglob("*.py"))]
     return digest(source_digest(), studies, [version(name) for name in _NUMERIC_LIBRARIES])
 
 
