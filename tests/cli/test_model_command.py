@@ -51,7 +51,10 @@ def test_one_command_gives_a_scenario(cli, command, shown, best):
         ("pricing --prices 2,-1", "greater than or equal to 0"),
         ("pricing --prices 4,99,5,49", "could be inside the numbers"),
         ("pricing --prices 1,000", "could be inside the numbers"),
-        ("stocking --quantities 1:5 --price 9 --cost 1 --history days.csv --sales=", "--demand COLUMN"),
+        (
+            "stocking --quantities 1:5 --price 9 --cost 1 --history days.csv --sales=",
+            "--demand COLUMN",
+        ),
         ("pricing --prices 5:1", "must rise"),
         ("pricing --prices cheap", "takes numbers"),
         ("pricing --prices 2 --sold x", "--history"),

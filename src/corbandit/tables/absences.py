@@ -1,13 +1,12 @@
 """Days with no lines. A till writes nothing when nothing sold, and when the shop was closed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import DataError
 from corbandit.model.groups import name_parts
 from corbandit.model.situations import MISSING, Categories, Situations
@@ -46,9 +45,16 @@ def absent_days(known: Situations, meaning: str, group_columns: Sequence[str]) -
             f"the dates span {sum(sizes):,} days over all groups, which is too many; look for a "
             "mistyped year, or split the table"
         )
-    groups = Categories(np.repeat(np.arange(-1, len(due) - 1), sizes), known.groups.names)
-    every = Situations(groups, np.concatenate(due).astype(np.float64))
-    return every[~np.isin(day_keys(groups, every.days), day_keys(known.groups, known.days))]
+    # Each slot's days that are due lie in one stretch, in which a known day finds its place.
+    starts, is_absent = np.cumsum([0, *sizes]), np.ones(sum(sizes), bool)
+    for shop, rows in pd.Series(slots).groupby(shops[slots]).indices.items():
+        calendar = open_days[cast(int, shop)]
+        is_absent[starts[slots[rows] + 1] - len(calendar) + calendar.searchsorted(days[rows])] = (
+            False
+        )
+    missed = np.flatnonzero(is_absent)
+    groups = Categories(starts.searchsorted(missed, side="right") - 2, known.groups.names)
+    return Situations(groups, np.concatenate(due)[missed].astype(np.float64))
 
 
 def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
@@ -56,27 +62,36 @@ def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
     at = days.situations
     absent = absent_days(at, meaning or "zero", days.group_columns)
     if meaning in ("closed", "mixed") and (closed := _closed_days(at.days)):
-        days.notes.append(f"{closed}, and were taken as days that were closed")
+        days.notes.append(f"{closed}, which counts as closed")
     if not len(absent):
         return days
     if meaning is None:
         raise DataError(f"{described(absent)}; {question(bool(days.group_columns))}")
-    days.notes.append(f"{described(absent)}, and were taken as days that sold nothing")
+    days.notes.append(f"{described(absent)}, which counts as selling nothing")
 
-    # An absent day is a copy of its group's day before, which gives it a stock or a price.
-    codes = np.concatenate([at.groups.codes, absent.groups.codes])
-    dates = np.concatenate([at.days, absent.days])
-    order = np.argsort(day_keys(Categories(codes, at.groups.names), dates), kind="stable")
-    is_absent = order >= len(days)
-    own = pd.Series(np.where(is_absent, np.nan, order))
-    filled = days[own.groupby(codes[order]).ffill().to_numpy(np.int64)]
+    rows, dates, is_absent = _interleaved(at, absent)
+    filled = days[rows].with_situations(days=dates)
     filled.pulls.outcomes[is_absent] = 0
     if "sold_out" in filled.beside:
         filled.beside["sold_out"][is_absent] = np.nan
     for name, column in filled.situations.context.items():
         cells = column.codes if isinstance(column, Categories) else column
-        cells[is_absent] = _settled_by_date(name, at, dates[order[is_absent]])
-    return replace(filled.with_situations(days=dates[order]), is_daily=True)
+        cells[is_absent] = _settled_by_date(name, at, dates[is_absent])
+    return filled
+
+
+def _interleaved(known: Situations, absent: Situations) -> tuple[Ints, Floats, Flags]:
+    """For all days in order: the known row to copy, the day, and whether it was absent.
+
+    An absent day copies its group's day before, which gives it a stock or a price.
+    """
+    places = day_keys(known.groups, known.days).searchsorted(day_keys(absent.groups, absent.days))
+    order = np.lexsort((absent.groups.codes, absent.days))
+    places, absent = places[order], absent[order]
+    dates = np.insert(known.days, places, absent.days)
+    rows = np.insert(np.arange(len(known), dtype=np.int32), places, MISSING)
+    groups = np.insert(known.groups.codes, places, absent.groups.codes)
+    return pd.Series(rows).groupby(groups).cummax().to_numpy(), dates, rows == MISSING
 
 
 def described(absent: Situations) -> str:

@@ -209,8 +209,8 @@ class Column:
         worded = {}
         for index, cell in enumerate(self._distinct):
             text = tidy(cell).casefold()
-            if text in words:
-                worded[index] = words[text]
+            if folded(text) in words:
+                worded[index] = words[folded(text)]
             elif isinstance(cell, Real | Decimal) and np.isfinite(float(cell)):
                 numbers[index] = cell
             elif text not in _MISSING:

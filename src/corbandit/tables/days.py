@@ -28,24 +28,20 @@ def summed(lines: TableRows, fields: Fields) -> TableRows:
     """The days in order, with returns netted. A day in which no line has a quantity has NaN."""
     lines = _without_overlaps(lines)
     keys = day_keys(lines.situations.groups, lines.situations.days)
-    lines = replace(lines, beside={of: lines.beside[of] for of in _KEPT if of in lines.beside})
     if (keys[1:] < keys[:-1]).any():
         order = np.argsort(keys, kind="stable")
         lines, keys = lines[order], keys[order]
-    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-    days = lines if len(starts) == len(lines) else _merged(lines, starts, fields)
+    is_first = np.r_[True, keys[1:] != keys[:-1]]
+    del keys
+    days = lines if is_first.all() else _merged(lines, np.flatnonzero(is_first), fields)
     units = whole_units(days.pulls.outcomes.clip(-1e15, 1e15).round(9))
     if below := int((units < 0).sum()):
         days.notes.append(f"returns outweigh sales on {below:,} of the days, which count as 0")
-    days = days.with_pulls(outcomes=units.clip(0)).with_situations(
-        days=np.floor(days.situations.days)
-    )
+        units = units.clip(0)
+    days = days.with_pulls(outcomes=units).with_situations(days=np.floor(days.situations.days))
     if fields.needs_whole_units:
         refuse_day(days, days.pulls.outcomes % 1 > 0, f"isn't a whole number of units; {FRACTIONS}")
-    return replace(days, is_daily=True)
-
-
-_KEPT = ("file", "split", "sold_out")
+    return days
 
 
 def refuse_day(days: TableRows, faulty: Flags, reason: str) -> None:

@@ -40,6 +40,7 @@ def text_grid(
     width = _usual_width(_split(top, delimiter))[0]
     check_extent(columns=width)
     columns = _columns(content, delimiter, width)
+    pa.default_memory_pool().release_unused()
     lines = np.arange(1, len(columns[0]) + 1)
     for cells in columns if b'"' in content else ():
         if (breaks := cells.distinct.str.count("\n").to_numpy(np.int32)).any():

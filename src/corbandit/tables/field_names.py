@@ -176,8 +176,9 @@ class Fields:
         return found
 
     def missing(self, table: Table, *fields: str) -> DataError:
+        headers = map(self.word, fields) if self.is_stock else fields
         return DataError(
-            f"{table.source}: no column {' or '.join(map(repr, fields))}; {table.contents}; "
+            f"{table.source}: no column {' or '.join(map(repr, headers))}; {table.contents}; "
             f"name one with {' or '.join(map(self.naming, fields))}"
         )
 

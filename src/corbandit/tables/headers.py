@@ -71,7 +71,8 @@ def _position(top: Top, expected: set[str]) -> int:
         row = top[position]
         named = expected.intersection(map(loose, row))
         is_record = len(named) == 1 and any(map(readings, row))
-        return 0 if is_record else len(named), extent(row) >= usual_extent
+        is_title = sum(map(bool, row)) == 1 and usual_extent > 2
+        return 0 if is_record or is_title else len(named), extent(row) >= usual_extent
 
     return max(range(len(top)), key=likeness)
 

@@ -148,7 +148,8 @@ def _values(
             _refuse_near_miss(table, column)
             unread.append(repr(column.name))
             continue
-        table.find(field)  # it refuses two columns of one name
+        if sum(_field(header) == field for header in table.columns) > 1:
+            raise DataError(f"{table.source}: several columns give {field}; rename all but one")
         if field in ("prices", "due"):
             yield field, _lists(column)
         elif field in ("first", "last"):

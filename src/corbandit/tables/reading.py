@@ -147,6 +147,8 @@ def _from_grid(
     shown = cache(partial(marks_shown, typed))
     notation = Notation(decimal, shown, grid.delimiter != ";", grid.counts_from_1904)
 
+    if len(rows) and grid.columns[0][rows[-1:]].tolist() == ["```"]:  # pasted from a chat
+        rows = rows[:-1]
     rows = _without_copies(grid.columns, rows, heading[-1])
     totals, doubtful = find_totals(grid.columns, rows, notation)
     doubtful = grid.lines[rows[doubtful]]

@@ -67,6 +67,9 @@ class TableRows:
         beside = {name: column[rows] for name, column in self.beside.items()}
         return replace(self, pulls=self.pulls[rows], lines=self.lines[rows], beside=beside)
 
+    def only(self, rows: Flags) -> Self:
+        return self if rows.all() else self[rows]
+
     @property
     def situations(self) -> Situations:
         return self.pulls.situations
@@ -101,6 +104,12 @@ class TableRows:
         """Raise an error that names the first of the rows, if there is one."""
         if rows.any():
             raise DataError(f"{self.place(int(rows.argmax()))}: {reason}")
+
+    def note_skipped(self, rows: Flags, advice: str, lacking: str = "result") -> None:
+        if count := int(rows.sum()):
+            others = f" and {count - 1:,} more" if count > 1 else ""
+            first = f"{self.unit} {self.lines[rows.argmax()]}"
+            self.notes.append(f"left out {first}{others}, with no {lacking}{advice}")
 
     def with_pulls(self, **columns: Any) -> Self:
         return replace(self, pulls=replace(self.pulls, **columns))
