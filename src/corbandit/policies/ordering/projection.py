@@ -12,6 +12,7 @@ from corbandit.policies.ordering.ladders import periods_covered
 from corbandit.policies.ordering.prospects import Mixed, OnePeriod, Prospects, WholeLife
 
 _FOLLOWED = 8  # for how many periods after the next delivery a spare unit is followed, at most
+_FOR_EVER = 1e12  # periods
 _FEWEST_DRAWS = 250
 _MOST_NUMBERS = 20_000_000  # drawn at once, unless the fewest draws take more
 
@@ -93,11 +94,17 @@ class Projection:
             )
         stock = before[:, 0] - np.median(gone[each, waits], axis=1)
 
-        followed = np.minimum(np.arange(self._followed + 1), self._followed - 1)
-        needs = gone[each[:, None], waits[:, None] + 1 + followed] - before[:, None]
-        beyond = np.clip(life - self._followed, 0, 1e6)
-        needs[:, -1] += (beyond * self._demand.mean(axis=(1, 2))[series])[:, None]
-        return WholeLife(needs, stock, np.maximum(self.covers[rows], 1), self._terms_of(rows))
+        needs = (
+            gone[each[:, None], waits[:, None] + 1 + np.arange(self._followed)] - before[:, None]
+        )
+
+        ends = np.minimum(life, _FOR_EVER)[:, None] + [-1, 0]
+        drawn = np.minimum(ends, self._followed - 1).astype(np.int64)
+        pace = self._demand.mean(axis=(1, 2))[series, None]
+        lifetime = needs[each[:, None], drawn] + ((ends - drawn) * pace)[..., None]
+        covers = np.maximum(self.covers[rows], 1)
+        following = self._demand[series, waits + covers]
+        return WholeLife(needs, lifetime, following, stock, covers, self._terms_of(rows))
 
     def _terms_of(self, rows: Ints) -> dict[str, Floats]:
         return {name: column[rows] for name, column in self._terms.items()}

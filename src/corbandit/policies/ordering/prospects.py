@@ -10,6 +10,7 @@ from corbandit.model.position import Terms
 
 _ALMOST_SURE = 0.9999
 _POINTS_IN_A_PACK = 16
+_NOISE = 1e-9
 _LEAST_HOLDING = 0.005  # of the margin, where none is stated, or there would be no end to stocking
 
 
@@ -61,41 +62,68 @@ class WholeLife(Prospects):
     """Goods that keep. A unit is followed, on draws of demand, until it is sold or expires.
 
     `needs` is rows x periods x draws: how much of a boundless order would have been sold by the end
-    of each period from its arrival, after older stock. Its last period stands for the end of a life
-    that outlasts the others.
+    of each period from its arrival, after older stock. `lifetime` is the same by the end of its
+    life and a period later. `next_demand` is rows x draws, for the delivery after this one.
 
     A unit belongs in this order if that beats both never buying it and getting it with any later
-    delivery. Having it sooner wins the sales until then. It costs the holding until then, and the
-    chance that it expires where a fresher one would have been sold.
+    delivery. Having it sooner wins the sales until then. It costs the holding until then, and those
+    periods' share of the chance that it expires.
     """
 
-    def __init__(self, needs: Floats, stock: Floats, covers: Ints, terms: Terms) -> None:
-        self._needs, self.stock, self._covers, self.terms = needs, stock, covers, terms
-        rows, self._last = np.arange(len(needs)), needs.shape[1] - 1
-        self._ends = np.minimum(terms["shelf_life"] - 1, self._last).astype(np.int64)
-        self._until_next = needs[rows, covers - 1]
-        self.most = np.maximum(needs[rows, np.minimum(covers - 1, self._ends)].max(axis=1), 0)
+    def __init__(
+        self,
+        needs: Floats,
+        lifetime: Floats,
+        next_demand: Floats,
+        stock: Floats,
+        covers: Ints,
+        terms: Terms,
+    ) -> None:
+        self._needs, self._lifetime, self._covers = needs, lifetime, covers
+        self.stock, self.terms = stock, terms
+        self._until_next = needs[np.arange(len(needs)), covers - 1]
+        self.most = np.maximum(np.minimum(self._until_next, lifetime[:, 0]).max(axis=1), 0)
+        self._short_again = (next_demand > next_demand.mean(axis=1, keepdims=True)).mean(axis=1)
 
     def risk(self, quantities: Floats) -> Floats:
-        return np.asarray((self._until_next > quantities[:, None] + 1e-9).mean(axis=1))
+        return np.asarray((self._until_next > quantities[:, None] + _NOISE).mean(axis=1))
 
     def _earnings(self, low: Floats, high: Floats) -> Floats:
-        taken = np.clip(self._needs, low[:, None, None], high[:, None, None]).mean(axis=2)
-        sold_by = (taken - low[:, None]) / np.maximum(high - low, 1e-9)[:, None]
-
         terms = {name: column[:, None] for name, column in self.terms.items()}
-        margin = terms["price"] - terms["cost"]
+        margin, life = terms["price"] - terms["cost"], terms["shelf_life"]
         holding = np.where(terms["holding"], terms["holding"], _LEAST_HOLDING * np.abs(margin))
-        waste = np.where(np.isinf(terms["shelf_life"]), 0, terms["cost"] - terms["salvage"])
-        periods, ends = np.arange(self._last + 1), self._ends[:, None]
+        ever_sold = _share_sold(self._lifetime[:, :1], low, high)
+        sold = np.minimum(_share_sold(self._needs, low, high), ever_sold)
+        waits = np.arange(1, sold.shape[1] + 1)  # until the delivery that it might come with
+        held = holding * np.cumsum((1 - sold) * (waits < life), axis=1)
+        waste = (terms["cost"] - terms["salvage"]) * (1 - ever_sold)
 
-        # Column k compares with a delivery k + 1 periods later, and the last with none.
-        sold = np.take_along_axis(sold_by, np.minimum(periods, ends), axis=1)
-        held = np.cumsum((1 - sold_by) * (periods < ends), axis=1)
-        fresher = np.take_along_axis(sold_by, np.minimum(ends + periods + 1, self._last), axis=1)
-        fresher[:, -1] = 1
-        gains = margin * sold - holding * held - waste * (fresher - sold[:, -1:])
-        return np.asarray(np.where(periods + 1 >= self._covers[:, None], gains, np.inf).min(axis=1))
+        never = margin * ever_sold - held[:, -1:] - waste
+        later = margin * self._saved(sold) - held - waste * self._share_of_life(waits, high)
+        later[(waits < self._covers[:, None]) | (waits >= life)] = np.inf
+        return np.asarray(np.minimum(never[:, 0], later.min(axis=1)))
+
+    def _saved(self, sold: Floats) -> Floats:
+        """The sales that are won for good, and not just taken from the next delivery.
+
+        That one is ordered before a shortage is seen, so shortages come in runs. Moving a unit from
+        one delivery to the one before it only moves such a run's lost sale.
+        """
+        lead = self.terms["lead_time"]
+        blindness = (lead / (lead + self._covers))[:, None]
+        recurring = np.maximum(self._short_again[:, None] - sold, 0) / np.maximum(1 - sold, _NOISE)
+        return np.asarray(sold * (1 - blindness * recurring))
+
+    def _share_of_life(self, waits: Ints, high: Floats) -> Floats:
+        """How much of the waste a wait would spare: all of it, unless a fresher unit lingers too."""
+        left, still_left = (self._lifetime < high[:, None, None] - _NOISE).mean(axis=2).T
+        lingers = np.minimum(still_left / np.maximum(left, _NOISE), 1 - _NOISE)[:, None]
+        return np.asarray((1 - lingers**waits) / (1 - lingers ** self.terms["shelf_life"][:, None]))
+
+
+def _share_sold(needs: Floats, low: Floats, high: Floats) -> Floats:
+    taken = np.clip(needs, low[:, None, None], high[:, None, None]).mean(axis=2)
+    return np.asarray((taken - low[:, None]) / np.maximum(high - low, _NOISE)[:, None])
 
 
 class Mixed(Prospects):
