@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from corbandit.live.experiment.experiment import Experiment as Experiment
     from corbandit.model.model import Model as Model
     from corbandit.model.scenario import Scenario as Scenario
+    from corbandit.planning.plan import plan as plan
     from corbandit.store.store import Store as Store
 
 # Each name is imported on first use, so that `corbandit --help` waits for nothing.
@@ -42,6 +43,7 @@ _HOMES = {
     "estimate": "analysis.estimation.estimate",
     "identify": "evaluate.simulation.identification",
     "inspect": "analysis.inspection",
+    "plan": "planning.plan",
     "simulate": "evaluate.simulation.regret",
     "study": "evaluate.studies.study",
 }

@@ -19,12 +19,13 @@ MONDAY = 20_003.0
 class PoissonForecast(Forecast):
     def __init__(self, mean):
         self.mean, self.closed = mean, np.zeros(len(mean))
+        self.is_blind = np.zeros(len(mean), bool)
 
     def cdf(self, units):
         return stats.poisson.cdf(units.T, self.mean).T
 
     def quantile(self, shares):
-        return stats.poisson.ppf(shares.T, self.mean).T
+        return stats.poisson.ppf(shares.T, self.mean).T.clip(min=0)
 
 
 class KnownDemand(Forecaster):

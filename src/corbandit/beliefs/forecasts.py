@@ -37,6 +37,10 @@ class Forecaster(Belief):
         """Whether each row's group has had results, or is like one that has."""
         return np.ones(len(groups), np.bool_)
 
+    def grains(self, groups: Categories) -> Floats:
+        """The least amount of each row's goods: 1, or a fraction if they are sold by weight."""
+        return np.ones(len(groups))
+
     @abstractmethod
     def coming_days(self, periods: int) -> Floats:
         """The first day of each period after the latest one learnt: days, weeks or months."""

@@ -21,7 +21,7 @@ from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.information import directed_shares
 from corbandit.policies.interim import RowBelief, best_of_draws
 from corbandit.policies.offers import best_offers
-from corbandit.policies.quantities import newsvendor_quantities
+from corbandit.policies.ordering.orders import order_quantities
 from corbandit.policies.steady_choice import best_when_steady
 
 _ALLOCATION_DRAWS = 250
@@ -35,7 +35,7 @@ def start_auto(setup: Setup) -> BeliefLearner:
             return BeliefLearner(setup, RowBelief, best_of_draws)
 
         case StockLine():
-            return BeliefLearner(setup, DemandForecaster, newsvendor_quantities)
+            return BeliefLearner(setup, DemandForecaster, order_quantities)
 
         case _:
             return BeliefLearner(setup, OfferBelief, best_offers)

@@ -66,6 +66,9 @@ class DemandForecaster(Forecaster):
     def has_seen(self, groups: Categories) -> np.ndarray:
         return self.regression.weights.find(groups) > 0
 
+    def grains(self, groups: Categories) -> Floats:
+        return self.regression.scatter.grains[self.regression.weights.find(groups)]
+
     def reasons(self, situations: Situations) -> dict[str, Floats]:
         regression = self.regression
         rates, weights = regression.log_rates(situations), regression.weights

@@ -24,18 +24,19 @@ class Ladder:
     lists: list[tuple[Floats, Ints]]  # the quantities of each list, and the rows that must take one
 
     @classmethod
-    def of(cls, requests: Requests) -> Self:
-        own_packs = requests.item_column("pack", np.nan)
-        packs, lists = np.nan_to_num(own_packs, nan=1.0), []
+    def of(cls, requests: Requests, grains: Floats | float = 1.0) -> Self:
+        """`grains` stand for the pack of an item that states none."""
+        stated = requests.item_column("pack", 0.0)
+        packs, lists = np.where(stated, stated, grains), []
         first, last = np.zeros((2, len(requests)))
         for menu, rows in requests.by_menu():
             if menu.offered is None:
                 first[rows] = np.ceil(menu.lowest / packs[rows] - _NOISE)
                 last[rows] = np.floor(np.minimum(menu.highest / packs[rows] + _NOISE, _TOP_STEP))
                 continue
-            for pack in np.unique(packs[rows]):
-                alike, counts = rows[packs[rows] == pack], menu.offered / pack
-                is_whole = (np.abs(counts - counts.round()) < _NOISE) | (pack == 1)
+            for pack in set(stated[rows].tolist()):
+                alike, counts = rows[stated[rows] == pack], menu.offered / (pack or np.inf)
+                is_whole = np.abs(counts - counts.round()) < _NOISE
                 lists.append((menu.offered[is_whole], alike))
                 last[alike] = is_whole.sum() - 1
         for row in np.flatnonzero(first > last)[:1].tolist():
@@ -53,14 +54,18 @@ class Ladder:
 
     def reaching(self, quantities: Floats) -> Ints:
         """The first step that has at least so much, or else the last."""
-        steps = np.ceil(np.clip(quantities / self.packs - _NOISE, 0, _TOP_STEP)).astype(np.int64)
+        steps = np.ceil(np.minimum(quantities / self.packs - _NOISE, _TOP_STEP)).astype(np.int64)
         for listed, rows in self.lists:
             steps[rows] = np.searchsorted(listed, quantities[rows] - _NOISE)
-        return np.clip(steps, self.first, self.last)
+        return np.minimum(np.maximum(steps, self.first), self.last)
+
+    def within(self, quantities: Floats) -> Ints:
+        """The last step that has at most so much, or else the first."""
+        steps = self.reaching(quantities)
+        return np.maximum(steps - (self.at(steps) > quantities + _NOISE), self.first)
 
     def nearest(self, quantities: Floats) -> Floats:
-        steps = self.reaching(quantities)
-        above, below = self.at(steps), self.at(np.maximum(steps - 1, self.first))
+        above, below = self.at(self.reaching(quantities)), self.at(self.within(quantities))
         return np.where(above - quantities <= quantities - below, above, below)
 
 

@@ -1,10 +1,15 @@
-"""`auto`'s rule for stocking: order each unit that is worth its place, and no other."""
+"""`auto`'s rule for stocking: order each unit that is worth its place, and no other.
 
+The best quantity sells out often enough to keep the belief informed, so there is no random draw.
+Caution hides demand, though, so the forecast may ask for a trial of more.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.errors import DataError, listing
 from corbandit.model.requests import Requests
@@ -20,44 +25,81 @@ class Orders(NamedTuple):
 
     quantities: Floats
     wanted: Floats  # what it would be with no capacity, minimum or fixed quantity
+    is_capped: Flags  # more would pay, but this is the most that the row may take
+    capacity_worth: Floats  # what one more unit of capacity would earn, on the row's day
+    stock: Floats  # what will typically be there already
+    runs_out: Flags  # whether demand is likely to go unmet before it comes
+    demand: Floats  # the mean, from this delivery until the next
+    risk: Floats  # the chance that some of that goes unmet
     arrivals: Floats  # the day that it comes for
     covers: Ints  # the periods from then until the next delivery; 0 if it is no delivery day
-    stock: Floats  # what will typically be there already
-    risk: Floats  # the chance that some demand goes unmet in those periods
-    capacity_worth: Floats  # what one more unit of capacity would earn, on the row's day
+
+
+class _Turn(NamedTuple):
+    """Orders that are settled together."""
+
+    rows: Ints
+    prospects: Prospects
+    ladder: Ladder
+    quantities: Floats
+    unlimited: Ints  # the steps that demand alone calls for
+    capacity_worth: float
 
 
 def order_quantities(
     belief: Forecaster, requests: Requests, draws: int, rng: np.random.Generator
 ) -> Allocations:
-    return Allocations.of_draws(orders_for(belief, requests, draws, rng).quantities[:, None])
+    """A group's rows are successive orders, all fixed now. More draws give steadier answers."""
+    quantities = np.zeros(len(requests))
+    for turn in _turns(belief, requests, Projection(belief, requests, draws, rng)):
+        quantities[turn.rows] = turn.quantities
+    return Allocations.of_draws(quantities[:, None])
 
 
 def orders_for(
     belief: Forecaster, requests: Requests, draws: int, rng: np.random.Generator
 ) -> Orders:
-    """A group's rows are successive orders, all fixed now. More draws give steadier answers."""
-    projection = Projection(belief, requests, draws, rng)
-    quantities, wanted, stock, risk, worth = np.zeros((5, len(requests)))
-    if requests.capacity is None:
-        turns = projection.offsets * projection.keeps
-    else:
+    """The same quantities as `order_quantities` gives, and all that explains them."""
+    projection, parts = Projection(belief, requests, draws, rng), []
+    for rows, prospects, ladder, quantities, steps, worth in _turns(belief, requests, projection):
+        wanted = ladder.at(steps) * (projection.covers[rows] > 0)
+        more = prospects.worth(wanted, wanted + ladder.packs) > 0
+        parts.append(
+            (
+                rows,
+                quantities,
+                wanted,
+                more & (steps == ladder.last) & (wanted == ladder.at(steps)),
+                np.full(len(rows), worth),
+                prospects.stock,
+                prospects.runs_out,
+                prospects.demand,
+                prospects.risk(quantities),
+            )
+        )
+    rows, *columns = map(np.concatenate, zip(*parts, strict=True))
+    in_order = [column[np.argsort(rows)] for column in columns]
+    return Orders._make([*in_order, projection.arrivals, projection.covers])
+
+
+def _turns(belief: Forecaster, requests: Requests, projection: Projection) -> Iterator[_Turn]:
+    turns = projection.turns
+    if requests.capacity is not None:
         turns = np.floor(np.nan_to_num(requests.situations.days)).astype(np.int64)
-    for turn in np.unique(turns):
+    distinct = sorted(set(turns.tolist()))
+    for turn in distinct:
         rows = np.flatnonzero(turns == turn)
-        prospects = projection.prospects(rows)
-        chosen = _choose(prospects, requests[rows], projection.covers[rows])
-        quantities[rows], wanted[rows], worth[rows] = chosen
-        stock[rows], risk[rows] = prospects.stock, prospects.risk(quantities[rows])
-        projection.place(rows, quantities[rows])
-    return Orders(quantities, wanted, projection.arrivals, projection.covers, stock, risk, worth)
+        own = requests[rows] if distinct[1:] else requests
+        settled = _settle(belief, own, rows, projection)
+        projection.place(rows, settled.quantities)
+        yield settled
 
 
-def _choose(prospects: Prospects, requests: Requests, covers: Ints) -> tuple[Floats, Floats, float]:
-    """The quantities, those that demand alone calls for, and the worth of more capacity."""
-    ladder, uses = Ladder.of(requests), requests.item_column("uses", 1.0)
+def _settle(belief: Forecaster, requests: Requests, rows: Ints, projection: Projection) -> _Turn:
+    groups, prospects = requests.situations.groups, projection.prospects(rows)
+    ladder, uses = Ladder.of(requests, belief.grains(groups)), requests.item_column("uses", 1.0)
     fixed = np.full(len(requests), np.nan) if requests.fixed is None else requests.fixed
-    fixed = np.where((covers == 0) & np.isnan(fixed), 0, fixed)
+    fixed = np.where((projection.covers[rows] == 0) & np.isnan(fixed), 0, fixed)
     is_free = np.isnan(fixed)
 
     def margins(steps: Ints) -> tuple[Floats, Floats]:
@@ -70,16 +112,22 @@ def _choose(prospects: Prospects, requests: Requests, covers: Ints) -> tuple[Flo
     def use_of(steps: Ints) -> float:
         return float(uses @ quantities_at(steps))
 
-    unlimited = best_steps(margins, ladder.first, ladder.reaching(prospects.most))
+    unlimited = best_steps(margins, ladder.within(prospects.least), ladder.reaching(prospects.most))
+    if prospects.trial.any():
+        unlimited = np.maximum(unlimited, ladder.reaching(prospects.trial))
+    if not np.isnan(requests.baselines).all():  # a group with no results stays on its baseline
+        is_new = ~belief.has_seen(groups) & ~np.isnan(requests.baselines)
+        usual = ladder.reaching(np.nan_to_num(requests.baselines) - prospects.stock)
+        unlimited = np.where(is_new, usual, unlimited)
     lowest = ladder.reaching(requests.item_column("minimum", 0.0) - prospects.stock)
     steps = wanted = np.where(is_free, np.maximum(unlimited, lowest), lowest)
     worth = 0.0
     if requests.capacity is not None and use_of(wanted) > requests.capacity + 1e-9:
         _check_room(requests, uses * quantities_at(lowest), requests.capacity)
         steps = rationed_steps(margins, use_of, lowest, wanted, requests.capacity)
-        gains, used = (column[steps < wanted] for column in margins(steps))
+        gains, used = (column[(steps < wanted) & (uses > 0)] for column in margins(steps))
         worth = float((gains / used).max(initial=0))
-    return quantities_at(steps), ladder.at(unlimited) * (covers > 0), worth
+    return _Turn(rows, prospects, ladder, quantities_at(steps), unlimited, worth)
 
 
 def _check_room(requests: Requests, least_uses: Floats, capacity: float) -> None:

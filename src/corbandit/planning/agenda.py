@@ -1,0 +1,190 @@
+"""Which items to plan, for which periods, and what is known of those."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from corbandit.arrays import Floats
+from corbandit.errors import DataError, OptionError, listing
+from corbandit.model.items import Items
+from corbandit.model.model import Model
+from corbandit.model.pulls import Pulls
+from corbandit.model.requests import Requests
+from corbandit.model.situations import MISSING, Categories, Situations
+from corbandit.phrasing import argument
+from corbandit.planning.recent_sales import RecentSales
+from corbandit.tables.days import day_keys, day_text
+from corbandit.tables.grids import Dialect
+from corbandit.tables.pulls import read_future
+from corbandit.tables.reading import read_table
+from corbandit.tables.situations import is_weekday, spelt_as, weekdays
+from corbandit.tables.table_rows import TableRows
+
+MAX_ROWS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Agenda:
+    """The rows to plan."""
+
+    situations: Situations
+    terms: Mapping[str, Floats]  # NaN where a row has none of its own
+    fixed: Floats  # the user's own quantities or prices, and NaN elsewhere
+    stopped: tuple[str, ...]  # the items that were set aside
+    notes: list[str]
+
+    def requests(self, model: Model, items: Items, capacity: float | None) -> Requests:
+        requests = Requests.of(model, self.situations, items=items, terms=self.terms)
+        return replace(requests, capacity=capacity, fixed=self.fixed)
+
+
+def draw_up(
+    model: Model,
+    history: TableRows,
+    recent: RecentSales,
+    items: Items,
+    days: Floats,
+    period_length: float,
+    future: Any,
+    reading: Mapping[str, Any],
+) -> Agenda:
+    """The rows of `future`, for all items if it names none, and on the `days` if it has none."""
+    notes: list[str] = []
+    if future is None:
+        rows = Pulls.of(Situations(Categories.of([None]), np.full(1, np.nan)), np.nan, np.nan)
+    else:
+        rows = _read(model, future, history, [*filter(None, recent.names), *items], reading, notes)
+    if np.isnan(rows.situations.days).all():
+        rows = _on_each(rows, days)
+    active, stopped = _active(recent, items, period_length)
+    if rows.situations.groups.names:
+        named, stopped = set(rows.situations.groups.tolist()), []
+        if left_out := [name for name in active if name and name not in named]:
+            notes.append(
+                f"{argument('future')} has no row for these, so they weren't planned: "
+                f"{listing(left_out, 5)}"
+            )
+    else:
+        rows = _for_each(rows, active)
+        rows = rows[items.are_listed(rows.situations)]
+    if stopped:
+        notes.append(
+            f"set aside, since they have stopped selling: {listing(stopped)}; to plan one, give "
+            "it an on_hand or a new first date among the items"
+        )
+    if not len(rows):
+        raise DataError(
+            "there is nothing to plan, since every item has stopped selling or is outside its "
+            f"first and last dates; list what to plan with {argument('future')}"
+        )
+    at = _with_features(rows.situations, history)
+    _check_days(at, recent, notes)
+    if strangers := items.strangers(at.groups.tolist()):
+        notes.append(f"not among the items, so given the usual terms: {listing(strangers)}")
+    return Agenda(at, rows.terms, rows.arms, tuple(stopped), notes)
+
+
+def _read(
+    model: Model,
+    future: Any,
+    history: TableRows,
+    known: list[str],
+    reading: Mapping[str, Any],
+    notes: list[str],
+) -> Pulls:
+    """Under the history's names for its columns, as far as it has them."""
+    dialect = {name: reading.get(name) for name in Dialect._fields if name != "sheet"}
+    time, kinds = history.time_column or "date", history.features.kinds
+    table = read_table(future, [time, *history.group_columns, *kinds], **dialect)
+    named: dict[str, Any] = {"time": time if table.find(time) else None}
+    if any(map(table.find, history.group_columns)):
+        named["group"] = history.group_columns
+    rows = read_future(
+        model,
+        future,
+        features={name: kind for name, kind in kinds.items() if table.find(name)},
+        find=("group", "product", "time", "terms", "arm") if known else ("time", "terms", "arm"),
+        known_groups=known,
+        most_rows=MAX_ROWS,
+        date_format=reading.get("date_format"),
+        **dialect,
+        **named,
+    )
+    if not len(rows):
+        raise DataError(f"{rows.source}: there are no rows to plan; add some, or leave it out")
+    at = rows.situations
+    if rows.time_column:
+        rows.refuse(np.isnan(at.days), "the date is missing; fill it in")
+    if rows.group_columns:
+        rows.refuse(at.groups.codes == MISSING, "the item is missing; fill it in")
+    _, firsts = np.unique(day_keys(at.groups, np.nan_to_num(at.days)), return_index=True)
+    rows.refuse(~np.isin(np.arange(len(rows)), firsts), "this item and day came before; keep one")
+    notes += [f"in {rows.source}, {note}" for note in rows.notes]
+    return rows.with_situations(days=np.floor(at.days)).pulls
+
+
+def _active(
+    recent: RecentSales, items: Items, period_length: float
+) -> tuple[list[str | None], list[str]]:
+    """An item whose stock was counted, or that was listed anew, is wanted whatever it has sold."""
+    groups = Categories.of([*recent.names, *sorted(items.keys() - set(recent.names))])
+    rows = recent.rows_of(groups)
+    is_wanted = ~np.isnan(items.column("on_hand", groups)) | (groups.codes == MISSING)
+    is_wanted |= items.column("first", groups) > recent.last_sales[rows].clip(
+        min=recent.days[0] if len(recent.days) else None
+    )
+    has_stopped = recent.have_stopped(period_length)[rows] & ~is_wanted
+    is_named = ~(items.column("last", groups) <= recent.days.max(initial=-np.inf))
+    stopped = groups[has_stopped & is_named].tolist()
+    return groups[~has_stopped].tolist(), sorted(filter(None, stopped))
+
+
+def _on_each(rows: Pulls, days: Floats) -> Pulls:
+    _check_size(len(rows) * len(days))
+    repeated = rows[np.arange(len(rows)).repeat(len(days))]
+    return replace(repeated, situations=replace(repeated.situations, days=np.tile(days, len(rows))))
+
+
+def _for_each(rows: Pulls, names: list[str | None]) -> Pulls:
+    _check_size(len(rows) * len(names))
+    groups = Categories.of(names)[np.arange(len(names)).repeat(len(rows))]
+    repeated = rows[np.tile(np.arange(len(rows)), len(names))]
+    return replace(repeated, situations=replace(repeated.situations, groups=groups))
+
+
+def _check_size(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise OptionError(
+            f"the plan would have {rows:,} rows, and the limit is {MAX_ROWS:,}; plan fewer periods"
+        )
+
+
+def _with_features(at: Situations, history: TableRows) -> Situations:
+    """A planned day needs every feature. Its categories are spelt as the history's are."""
+    context = dict(at.context)
+    for name, kind in history.features.kinds.items():
+        absent = weekdays(at.days) if is_weekday(name, kind) else np.full(len(at), np.nan)
+        column = context.setdefault(name, absent)
+        if isinstance(column, Categories):
+            is_missing, seen = column.codes == MISSING, history.situations.context.get(name)
+            context[name] = spelt_as(column, seen.names if isinstance(seen, Categories) else ())
+        else:
+            is_missing = np.isnan(column)
+        for row in np.flatnonzero(is_missing)[:1].tolist():
+            [group] = at.groups[row : row + 1].tolist()
+            raise DataError(
+                f"the feature {name!r} is missing{f' for {group!r}' if group else ''} on "
+                f"{day_text(at.days[row])}; give {argument('future')} a table of the days to plan "
+                f"with a column {name!r}, filled in on every row, or leave the feature out"
+            )
+    return replace(at, context=context)
+
+
+def _check_days(at: Situations, recent: RecentSales, notes: list[str]) -> None:
+    if len(recent.days) and at.days.min() <= recent.days[-1]:
+        notes.append(
+            f"the history already runs to {day_text(recent.days[-1])}, so the plan for "
+            f"{day_text(at.days.min())} draws on sales that came later"
+        )

@@ -1,0 +1,82 @@
+"""What a plan says of each order, beyond the forecast for its day."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.forecasts import Forecaster
+from corbandit.model.position import Position
+from corbandit.model.requests import Requests
+from corbandit.planning.remarks import Remarks, first_rows
+from corbandit.policies.ordering.orders import Orders, orders_for
+from corbandit.tables.days import day_text
+
+
+def order_columns(
+    belief: Forecaster,
+    requests: Requests,
+    quantities: Floats,
+    draws: int,
+    seed: int,
+    remarks: Remarks,
+    notes: list[str],
+) -> dict[str, Any]:
+    """With the draws and the seed of the decisions, so that it explains those very ones."""
+    orders = own = orders_for(belief, requests, draws, np.random.default_rng(seed))
+    if (own.quantities != quantities).any():
+        taken = replace(requests, fixed=quantities, capacity=None)
+        orders = orders_for(belief, taken, draws, np.random.default_rng(seed))
+    _remark_on_limits(remarks, requests, own)
+
+    terms, at = requests.terms, requests.situations
+    columns: dict[str, Any] = {"risk": np.where(orders.covers, orders.risk, np.nan).round(3)}
+    position = requests.position or Position.of(requests.items, at.groups, terms)
+    keeps, waits = (terms["shelf_life"] > 1).any(), terms["lead_time"].any()
+    if keeps or position.total.any():
+        now = position.on_hand.sum(axis=1) + position.due[:, :1].sum(axis=1)
+        columns["on_hand"] = np.where(first_rows(at), now, np.nan)
+    if keeps and waits:
+        columns["due"] = np.where(first_rows(at), position.total - now, np.nan)
+    if waits:
+        columns["arrives"] = orders.arrivals.astype("datetime64[D]").astype("datetime64[ns]")
+    if keeps:
+        columns["left"] = orders.stock.round(2)
+    if keeps or waits:
+        columns["to_cover"] = np.where(orders.covers, orders.demand, np.nan).round(2)
+    if requests.capacity is not None:
+        columns["wanted"] = own.wanted
+        columns["capacity_worth"] = own.capacity_worth.round(4)
+        notes.append(_capacity_note(requests, own))
+    if (terms["shelf_life"] > 1).any() and np.isnan(requests.item_column("on_hand", np.nan)).all():
+        notes.append("no item has an on_hand, so the shelves were taken to be empty")
+    return columns
+
+
+def _remark_on_limits(remarks: Remarks, requests: Requests, orders: Orders) -> None:
+    terms, wanted = requests.terms, orders.wanted
+    is_free = np.isnan(requests.fixed) if requests.fixed is not None else np.ones(len(wanted), bool)
+    remarks.add(~is_free, lambda row: f"set by hand, in place of {wanted[row]:g}")
+    remarks.add(
+        is_free & (orders.quantities < wanted),
+        "cut by the capacity",
+    )
+    remarks.add(is_free & (orders.quantities > wanted), "raised to its minimum")
+    remarks.warn(is_free & orders.is_capped, "held at its highest quantity")
+    has_no_margin = (terms["price"] <= terms["cost"]) & (terms["service_level"] == 0)
+    remarks.warn(
+        has_no_margin & first_rows(requests.situations), "its price doesn't cover its cost"
+    )
+    runs_out = first_rows(requests.situations) & orders.runs_out
+    remarks.warn(runs_out, "likely to run out before this order comes")
+
+
+def _capacity_note(requests: Requests, orders: Orders) -> str:
+    row = int(orders.capacity_worth.argmax())
+    if not orders.capacity_worth[row]:
+        return f"the capacity of {requests.capacity:,g} is enough, so more would earn nothing"
+    return (
+        f"one more unit of capacity would earn {orders.capacity_worth[row]:,.3g} on "
+        f"{day_text(requests.situations.days[row])}"
+    )

@@ -1,0 +1,77 @@
+"""A few words on a row, and whether it needs a look."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from corbandit.arrays import Flags
+from corbandit.model.situations import Situations
+from corbandit.planning.recent_sales import RecentSales
+from corbandit.tables.days import day_text
+
+LATELY = 7  # periods
+_BEFORE = 28  # the periods that those are compared with
+_LARGE_CHANGE = 1.5  # times
+_SURE_CHANGE = 3.0  # standard errors
+
+
+class Remarks:
+    """Each row's, in the order in which they are added."""
+
+    def __init__(self, rows: int) -> None:
+        self.texts = [""] * rows
+        self.need_look = np.zeros(rows, np.bool_)
+
+    def warn(self, rows: Flags, remark: str | Callable[[int], str]) -> None:
+        self.need_look |= rows
+        self.add(rows, remark)
+
+    def add(self, rows: Flags, remark: str | Callable[[int], str]) -> None:
+        for row in np.flatnonzero(rows).tolist():
+            text = remark if isinstance(remark, str) else remark(row)
+            self.texts[row] = f"{self.texts[row]}; {text}" if self.texts[row] else text
+
+
+def remark_on_history(
+    remarks: Remarks, at: Situations, recent: RecentSales, period: str, period_length: float
+) -> None:
+    """These concern an item, and so go on its first row."""
+    rows, is_first = recent.rows_of(at.groups), first_rows(at)
+    known, last_sales = recent.periods_known[rows], recent.last_sales[rows]
+    remarks.warn(is_first & (known == 0), "no history, so forecast from the others")
+    is_new = is_first & (known > 0) & (known < min(LATELY, len(recent.days)))
+    remarks.warn(
+        is_new, lambda row: f"only {known[row]} {period}{'s' * int(known[row] > 1)} of history"
+    )
+
+    has_stopped = recent.have_stopped(period_length)[rows]
+    remarks.warn(
+        is_first & has_stopped,
+        lambda row: (
+            f"no sales since {day_text(last_sales[row])}" if last_sales[row] > 0 else "never sold"
+        ),
+    )
+    sell_outs = recent.sold_out[:, -LATELY:].sum(axis=1)[rows]
+    remarks.warn(
+        is_first & (sell_outs > LATELY * 2 / 3),
+        lambda row: f"sold out on {sell_outs[row]} of the last {LATELY} {period}s",
+    )
+
+    now, before = recent.mean(LATELY)[rows], recent.mean(_BEFORE, LATELY)[rows]
+    departures = recent.sales[rows, -LATELY - _BEFORE : -LATELY] - before[:, None]
+    variance = np.fmax(np.nansum(departures**2, axis=1) / _BEFORE, (now + before) / 2)
+    has_moved = (
+        is_first & ~has_stopped & (np.abs(now - before) > _SURE_CHANGE * np.sqrt(variance / LATELY))
+    )
+    for is_large, word in (
+        (now > before * _LARGE_CHANGE, "up"),
+        (before > now * _LARGE_CHANGE, "down"),
+    ):
+        remarks.warn(has_moved & is_large, f"sales are well {word} lately")
+
+
+def first_rows(at: Situations) -> Flags:
+    """Whether each row is its group's earliest."""
+    firsts = np.full(len(at.groups.names) + 1, np.inf)
+    np.minimum.at(firsts, at.groups.codes, at.days)
+    return np.asarray(at.days == firsts[at.groups.codes])
