@@ -22,9 +22,9 @@ _NO_CAMP = -1
 
 # Camps of a few draws differ by chance, which makes every arm look informative. Taking off all of
 # the expected excess would leave mostly noise, so this share of it is taken off.
-_CHANCE_REMOVED = 0.5
+CHANCE_REMOVED = 0.5
 _NO_INFORMATION = 1e-13  # less than this is rounding error
-_SHARPNESS = 8  # a mixture whose ratio is 9% worse than the best is played half as often
+SHARPNESS = 8  # a mixture whose ratio is 9% worse than the best is played half as often
 
 
 class Poll(NamedTuple):
@@ -147,7 +147,7 @@ def _information(poll: Poll, arm: int) -> float:
             between += explained / total - total / draws
             within += (poll.squared_laws[cell] - explained) / total
     by_chance = within * (camps - 1) / max(draws - camps, 1.0)
-    information = between - _CHANCE_REMOVED * by_chance
+    information = between - CHANCE_REMOVED * by_chance
     return information if information > _NO_INFORMATION else 0.0
 
 
@@ -168,7 +168,7 @@ def _blend_mixtures(poll: Poll, leader: int) -> None:
     for arm in range(len(poll.shares)):
         if poll.information[arm] > 0:
             share, worth = _best_mixture(poll, leader, arm)
-            weight = (worth / most) ** _SHARPNESS
+            weight = (worth / most) ** SHARPNESS
             poll.shares[arm] += weight * share
             poll.shares[leader] += weight * (1 - share)
             total += weight

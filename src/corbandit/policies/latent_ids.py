@@ -31,9 +31,9 @@ _PULLS_A_DRAW = 16
 _SHORTEST_PLAN, _LONGEST_PLAN = 1e-9, 4096.0  # the shortest lasts until any result comes
 
 # Whatever is learnt early pays for longest, so the urgency of exploring falls towards the least.
-_LEAST_URGENCY = 0.5
-_HALFWAY = 1000.0
-_THOMPSON_SHARE = 0.3  # of the early pulls, where `_needs_spreading`
+LEAST_URGENCY = 0.5
+HALFWAY = 1000.0
+THOMPSON_SHARE = 0.3  # of the early pulls, where `_needs_spreading`
 
 
 class LatentIDSState(NamedTuple):
@@ -80,8 +80,8 @@ def _plan(state: LatentIDSState, available: Flags) -> None:
         draw(belief, state.rng, NONE)
         _stretch_means(belief)
         add_draw(poll, belief.means, belief.fit.values, available)
-    earliness = 1 / (1 + pulls / _HALFWAY)
-    share_out(poll, available, _LEAST_URGENCY + state.exploration * earliness)
+    earliness = 1 / (1 + pulls / HALFWAY)
+    share_out(poll, available, LEAST_URGENCY + state.exploration * earliness)
     for arm in range(len(available)):
         towards_thompson = poll.votes[arm] / draws - poll.shares[arm]
         poll.shares[arm] += state.thompson_share * earliness * towards_thompson
@@ -149,7 +149,7 @@ class LatentIDS(Policy):
             belief=belief,
             poll=start_poll(model),
             exploration=float(self.exploration),
-            thompson_share=_THOMPSON_SHARE if _needs_spreading(model, belief) else 0.0,
+            thompson_share=THOMPSON_SHARE if _needs_spreading(model, belief) else 0.0,
             rng=Rng.seeded(0),
             planned_among=np.zeros(len(model.arms), dtype=np.bool_),
             due=np.zeros(len(model.arms)),

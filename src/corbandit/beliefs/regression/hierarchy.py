@@ -142,6 +142,14 @@ class Hierarchy:
         shared = reach @ self.cov @ reach.swapaxes(1, 2)
         return mean, shared + own @ self.own_cov[rows] @ own.swapaxes(1, 2)
 
+    def average(self, forms: Floats) -> tuple[Floats, Floats]:
+        """The mean and covariance of several forms, averaged over the series that have results."""
+        rows, own = slice(1, self.size), forms.take(self.own_columns, axis=1)
+        reach = forms + own @ self.link[rows].mean(axis=0)
+        mean = reach @ self.mean + own @ self.own_mean[rows].mean(axis=0)
+        own_cov = self.own_cov[rows].mean(axis=0) / len(self.series)
+        return mean, reach @ self.cov @ reach.T + own @ own_cov @ own.T
+
     def own_law(self, series: Ints, place: int) -> tuple[Floats, Floats]:
         """The mean and the variance of each series' departure in one of the own columns."""
         link = self.link[series, place]

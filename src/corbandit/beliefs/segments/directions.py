@@ -12,6 +12,8 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from corbandit.arrays import Floats
+from corbandit.beliefs.segments.simplex import within_simplex
+from corbandit.beliefs.table.mix_posterior import TableDraws
 from corbandit.beliefs.table.priors import prior_levels
 from corbandit.model.arms import Arm, CountedArm
 from corbandit.model.model import Model
@@ -22,6 +24,7 @@ MOST_DIRECTIONS = 20
 _MOST_ERRORS = 128  # coordinates, over all arms
 _PAYOFF_WEIGHT = 4.0  # it puts rewards on a scale of 1 on a par with a coin's outcomes
 _FLAT = 1e-9
+_JITTER = 1e-12
 
 
 class Gauge(NamedTuple):
@@ -30,6 +33,7 @@ class Gauge(NamedTuple):
     law: Floats
     dials: Floats
     slopes: Floats
+    sight: Floats  # the readings' slopes along the direction of the mix that they see best
 
 
 class Directions:
@@ -64,7 +68,39 @@ class Directions:
         weights = _inverse_roots(chances)
         axes, sizes, _ = np.linalg.svd(weights[:, None] * slopes, full_matrices=False)
         dials = axes[:, sizes > _FLAT].T * weights
-        return Gauge(law, dials, dials @ slopes)
+        slopes = dials @ slopes
+        on_mix = slopes[:, : self.size]
+        best = np.linalg.svd(on_mix, full_matrices=False)[2][:1].sum(axis=0)
+        rising = np.copysign(1.0, self._model.means[arm] @ self.basis @ best)
+        return Gauge(law, dials, slopes, rising * on_mix @ best)
+
+    def mixes(self, coordinates: Floats) -> Floats:
+        return np.asarray(self.centre + coordinates[..., : self.size] @ self.basis.T)
+
+    def draws(
+        self, mean: Floats, covariance: Floats, count: int, rng: np.random.Generator
+    ) -> TableDraws:
+        """From a Gaussian over z and the errors. Mixes may stray a little off the simplex."""
+        if self.is_complete:  # or else those left out could make up for a negative share
+            basis = np.hstack([self.basis, np.zeros((len(self.centre), self.error_size))])
+            mean, covariance = within_simplex(mean, covariance, self.centre, basis)
+        factor = np.linalg.cholesky(covariance + _JITTER * np.eye(len(mean)))
+        drawn = mean + rng.standard_normal((count, len(mean))) @ factor.T
+        flat, mixes, errors = self._model.flat, self.mixes(drawn), drawn[:, self.size :]
+        laws = (self._model.matrix @ mixes.T).T
+        for arm, (places, basis) in self._errors.items():
+            laws[:, flat.first_cell[arm] : flat.first_cell[arm + 1]] += errors[:, places] @ basis.T
+        means = mixes @ flat.means.T + errors @ self._error_rewards.T / self._model.reward_span
+        return TableDraws(mixes, np.maximum(laws, 0.0), means)
+
+    def honest_draws(
+        self, mean: Floats, covariance: Floats, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Mixes that are possible, and means that are too, in the rewards' units."""
+        model, (mixes, _, means) = self._model, self.draws(mean, covariance, count, rng)
+        least, most = np.array([arm.reward_range for arm in model.table]).T
+        mixes, means = np.maximum(mixes, 0.0), model.lowest_reward + model.reward_span * means
+        return mixes / mixes.sum(axis=1, keepdims=True), np.clip(means, least, most)
 
     def _error_bases(self) -> dict[int, tuple[slice, Floats]]:
         """Leaving out directions makes every arm's table a little wrong, as counting one does."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from corbandit.arrays import Floats
-from corbandit.beliefs.table.posterior import draw_posterior, settle
+from corbandit.beliefs.table.posterior import draw_posterior
 from corbandit.beliefs.table.schedule import REFIT_GROWTH, maybe_draw
-from corbandit.beliefs.table.table_belief import NONE, TableBelief, draw, start_belief
+from corbandit.beliefs.table.table_belief import NONE, TableBelief, draw, recentre, start_belief
 from corbandit.beliefs.varying import Draws, Part
 from corbandit.model.model import Model
 from corbandit.numerics.compiling import compile_entry
@@ -71,3 +71,11 @@ def _draw_quickly(
 
 
 _draw_compiled = compile_entry(_draw_quickly, "auto's draws")
+
+
+def _settle(belief: TableBelief) -> None:
+    for _ in range(3):
+        recentre(belief)
+
+
+settle = compile_entry(_settle, "the belief's centre")

@@ -11,6 +11,8 @@ from corbandit.arrays import Flags, Floats, frozen
 from corbandit.model.arms import CountedArm
 from corbandit.model.model import Model
 
+LEAST_SHARE = 0.01  # of a state's prior weight that a draw keeps, which keeps fits well-posed
+
 _FEW_STATES = 5  # up to here a trusted table has one prior on the mix, the uniform one
 
 _TRUST = (1.0, 30.0, 1000.0)
@@ -42,25 +44,48 @@ class Levels(NamedTuple):
     stretch: Floats  # how much wider than its draws a policy should take the level to be
 
 
+def doubted_arms(model: Model, doubt: bool) -> Flags:
+    """The counted arms, or with `doubt` all. Only the table can say what a hidden reward is."""
+    doubted = np.array([doubt or isinstance(arm, CountedArm) for arm in model.table])
+    return np.asarray(doubted & ~model.flat.hides_reward)
+
+
+def survey_noise(model: Model) -> Floats:
+    """Arms x states: 1 / answers, or 0 where the table isn't counted."""
+    noise = np.zeros(model.means.shape)
+    for row, arm in zip(noise, model.table, strict=True):
+        if isinstance(arm, CountedArm):
+            row[:] = 1 / (arm.counts.sum(axis=1) + 1)
+    return noise
+
+
+def cell_prior(model: Model) -> Floats:
+    """The Dirichlet of each arm's law, for whoever has no table."""
+    feedback = model.feedback
+    return np.asarray(np.minimum(1.0, 2 / np.diff(feedback.first_cell))[feedback.cell_arm])
+
+
 def prior_levels(model: Model, doubted: Flags) -> Levels:
     """The levels that estimates rest on: few, and as neutral as they can be."""
     states = len(model.states)
-    priors = [(_broad_prior(model), 0.0)]
+    priors = [(broad_prior(model), 0.0)]
     # The broad prior all but rules out a mix that sits on a few states. A doubted arm's own pulls
     # overcome that, but a trusted arm that is best under such a mix would never be tried.
     if states > _FEW_STATES and not doubted.all():
         priors.append((np.full(states, _SPARSE / states), 0.0))
-    return _crossed(priors, _TRUST, doubted)
+    return crossed(priors, _TRUST, doubted)
 
 
-def choosing_levels(model: Model, doubted: Flags) -> Levels:
+def choosing_levels(
+    model: Model, doubted: Flags, trusts: Sequence[float] = _CHOOSING_TRUST
+) -> Levels:
     """More levels, for a policy that has to act on its first few pulls.
 
     Any trusted table gets a sparse prior. One with ordered feedback also gets bumps along its
     states, since most markets have a typical customer and few who are far from that.
     """
     states = len(model.states)
-    priors = [(_broad_prior(model), 0.0)]
+    priors = [(broad_prior(model), 0.0)]
     if not doubted.all():
         is_ordered = has_ordered_feedback(model)
         stretch = _SPARSE_STRETCH if is_ordered and states > _FEW_STATES else 0.0
@@ -69,10 +94,10 @@ def choosing_levels(model: Model, doubted: Flags) -> Levels:
             priors += [(_bump(states, centre), 0.0) for centre in _BUMP_CENTRES]
         elif 2 < states <= _FEW_STATES:
             priors.append((np.full(states, _ONE_STATE_SHARE), 0.0))
-    return _crossed(priors, _CHOOSING_TRUST, doubted)
+    return crossed(priors, trusts, doubted)
 
 
-def _crossed(priors: list[tuple[Floats, float]], trusts: Sequence[float], doubted: Flags) -> Levels:
+def crossed(priors: list[tuple[Floats, float]], trusts: Sequence[float], doubted: Flags) -> Levels:
     """Each prior and its stretch with each trust, or with one where nothing is doubted."""
     pairs = product(priors, trusts if doubted.any() else trusts[:1])
     prior, stretch, trust = map(np.array, zip(*((*p, trust) for p, trust in pairs), strict=True))
@@ -97,7 +122,7 @@ def _bump(states: int, centre: float) -> Floats:
     return _BUMP_WORTH * ((1 - _BUMP_FLOOR) * shares + _BUMP_FLOOR / states)
 
 
-def _broad_prior(model: Model) -> Floats:
+def broad_prior(model: Model) -> Floats:
     """Even, or leaning towards the states of a survey's respondents."""
     states = len(model.states)
     answers = np.full(states, 1e-9)

@@ -1,4 +1,4 @@
-"""The posterior over the mix and the arms' means, as kernels. docs/latent-ts.md derives it.
+"""The posterior over the mix and the arms' means, as kernels. docs/algorithms.md derives it.
 
 A draw gives every count and every state's prior a Gamma weight, and fits the mix to those. A
 doubted arm's real law is Dirichlet around the table's, with a concentration that its survey's size
@@ -13,8 +13,14 @@ import numpy as np
 
 from corbandit.arrays import Flags, Floats, frozen
 from corbandit.beliefs.table.fit import MixFit, extrapolate, maximise, start_fit, step_cost
-from corbandit.beliefs.table.priors import Levels, prior_levels
-from corbandit.model.arms import CountedArm
+from corbandit.beliefs.table.priors import (
+    LEAST_SHARE,
+    Levels,
+    cell_prior,
+    doubted_arms,
+    prior_levels,
+    survey_noise,
+)
 from corbandit.model.flat import FlatModel
 from corbandit.model.model import Model
 from corbandit.numerics import banded
@@ -24,7 +30,6 @@ from corbandit.numerics.rng import Rng
 NONE = -1
 
 _HOLD = 10.0  # a held arm's law weighs this many times its pulls
-LEAST_SHARE = 0.01  # of a state's prior weight that a draw keeps, which keeps fits well-posed
 _CENTRE_TOLERANCE = 1e-2
 _COSTLY = 100_000  # multiplications in a Newton step: about 85 states of a table with no order
 
@@ -58,13 +63,8 @@ def start_belief(
     loosely, or where a fit is costly, extrapolated from the centre.
     """
     flat, fit = model.flat, start_fit(model)
-    arms, states = flat.means.shape
-    doubted = np.array([doubt or isinstance(arm, CountedArm) for arm in model.table])
-    doubted &= ~flat.hides_reward  # only the table can say what such an arm pays
-    noise = np.zeros((arms, states))
-    for row, arm in zip(noise, model.table, strict=True):
-        if isinstance(arm, CountedArm):
-            row[:] = 1 / (arm.counts.sum(axis=1) + 1)
+    arms = len(model.arms)
+    doubted = doubted_arms(model, doubt)
     priors = levels_for(model, doubted)
     levels = len(priors.trust)
     factors = levels if rough and step_cost(fit) > _COSTLY else 0
@@ -73,8 +73,8 @@ def start_belief(
         tolerance=0.1 if rough else 1e-4,
         levels=priors,
         doubted=frozen(doubted),
-        survey_noise=frozen(noise),
-        cell_prior=frozen(np.minimum(1.0, 2 / np.diff(flat.first_cell))[flat.cell_arm]),
+        survey_noise=frozen(survey_noise(model)),
+        cell_prior=frozen(cell_prior(model)),
         counts=np.zeros(model.n_cells),
         pulls=np.zeros(arms),
         level_probability=np.ones(levels),
