@@ -1,35 +1,42 @@
-"""The belief about unordered states: its regret as the mix varies, its coverage and its speed.
+"""`auto` on a table whose mix varies: the second table of "Tables and surveys" in docs/results.md.
+
+    python benchmarks/segments.py [STUDY ...] [--scenario NAME] [--runs N]
 
 The pulls of one call to `play` are all chosen before any of their results is known.
 """
 
 import argparse
-import time
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 import corbandit as cb
-from corbandit.beliefs.segments.segment_belief import SegmentBelief
-from corbandit.model.features import Features, Lesson, Setting
-from corbandit.numerics.rng import Rng
+from corbandit.beliefs.belief import Setup
+from corbandit.model.features import Features, Setting
+from corbandit.model.pulls import Pulls
+from corbandit.model.requests import Requests
+from corbandit.model.situations import Situations
+from corbandit.policies.auto import start_auto
 
 
 class Player:
-    """Thompson sampling on the belief, in a world whose table is the scenario's truth."""
+    """`auto`'s learner, in a world whose table is the scenario's truth."""
 
     def __init__(self, scenario, seed, features=None):
         self.model, self.matrix = scenario.model, scenario.matrix.toarray()
-        self.means = (scenario.truth or scenario.model).means
-        self.belief = SegmentBelief(self.model, Features(features))
-        self.rng, self.world = Rng.seeded(seed), np.random.default_rng(seed)
+        self.means, self.features = (scenario.truth or scenario.model).means, Features(features)
+        self.learner = start_auto(Setup(self.model, self.features))
+        self.world = np.random.default_rng(seed)
         self.cells = [slice(*ends) for ends in pairwise(self.model.feedback.first_cell)]
+
+    def request(self, setting):
+        return Requests.of(self.model, Situations.of([setting], self.features))
 
     def play(self, setting, mix, pulls):
         """The regret of some pulls."""
-        means = self.belief.rough_means(setting, self.model.payoff, pulls, self.rng)
-        chosen = np.bincount(means.argmax(axis=1), minlength=len(self.cells))
+        [shares] = self.learner.allocate(self.request(setting), 1, self.world).shares
+        chosen = self.world.multinomial(pulls, shares / shares.sum())
         for arm in np.flatnonzero(chosen):
             self.show(setting, mix, arm, chosen[arm])
         truths = self.means @ mix
@@ -38,10 +45,12 @@ class Player:
     def show(self, setting, mix, arm, pulls):
         law = self.matrix[self.cells[arm]] @ mix
         counts = self.world.multinomial(pulls, law / law.sum())
-        self.belief.learn(Lesson(arm, tuple(enumerate(counts.tolist())), setting))
+        [seen] = np.nonzero(counts)
+        situations = Situations.of([setting] * len(seen), self.features)
+        self.learner.teach(Pulls.of(situations, arm, seen, counts=counts[seen]))
 
     def draws(self, setting):
-        return self.belief.draws(setting, self.model.payoff, 400, self.rng).means
+        return self.learner.belief.outlooks(self.request(setting), 400, self.world)[0].means
 
 
 def steady(scenario, seed, a_day, pulls=3000):
@@ -49,12 +58,6 @@ def steady(scenario, seed, a_day, pulls=3000):
     player = Player(scenario, seed)
     settings = (Setting(time=pull // a_day) for pull in range(0, pulls, 5))
     return sum(player.play(setting, scenario.mix, 5) for setting in settings)
-
-
-def latent_ts(scenario, seed, pulls=3000):
-    """The mean of ten runs, in which results are as late on average as in `steady`."""
-    played = cb.simulate(scenario, ["latent-ts"], pulls, runs=10, seed=seed, delay=2, workers=1)
-    return played.regret["latent-ts"][:, -1].mean()
 
 
 def regions(scenario, seed, sharing, concentration):
@@ -115,60 +118,26 @@ def covers(scenario, seed, wobble):
     return low <= scenario.means[leader] <= high
 
 
-def allocation_time(scenario, groups):
-    player = Player(scenario, 0)
-    mixes = (
-        player.world.dirichlet(5 * scenario.mix + 0.01, groups) if groups > 1 else [scenario.mix]
-    )
-    for day in range(10):
-        for group, mix in enumerate(mixes):
-            player.play(Setting((), str(group), day), mix, 50)
-    started = time.process_time()
-    for _ in range(20):
-        player.belief.rough_means(Setting(group="0"), scenario.model.payoff, 250, player.rng)
-    return (time.process_time() - started) / 20
-
-
-def show(title, trial, runs):
-    found = [trial(seed) for seed in range(runs)]
-    print(f"{title:50} {np.mean(found):8.2f} ± {np.std(found) / np.sqrt(runs):.2f}", flush=True)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    studies = ["steady", "regions", "contexts", "shift", "coverage", "speed"]
-    parser.add_argument("study", choices=studies)
-    parser.add_argument("scenarios", nargs="*", default=["launch-phones"])
-    parser.add_argument("--runs", type=int, default=20)
-    given = parser.parse_args()
-    for name in given.scenarios:
-        scenario = cb.Scenario.load(name)
-        if given.study == "speed":
-            for groups in (1, 5):
-                taken = allocation_time(scenario, groups)
-                print(f"{name}, 250 draws with {groups} groups: {1000 * taken:.1f} ms")
-            continue
-        for title, trial in trials(given.study).items():
-            show(f"{name}, {title}", partial(trial, scenario), given.runs)
-
-
-def trials(study):
-    return {
-        "steady": {
-            "100 pulls a day": partial(steady, a_day=100),
-            "5 pulls a day": partial(steady, a_day=5),
-            "latent-ts": latent_ts,
-        },
-        "regions": {
-            f"concentration {c}, {sharing}": partial(regions, sharing=sharing, concentration=c)
-            for c in (10, 50)
-            for sharing in ("groups", "shared", "separate")
-        },
-        "contexts": {f"{n} features": partial(contexts, declared=n) for n in (0, 2, 7)},
-        "shift": {"days": shift},
-        "coverage": {f"wobble {w}": partial(covers, wobble=w) for w in (0, 0.05, 0.15)},
-    }[study]
-
+STUDIES = {
+    "steady": {"100 pulls a day": partial(steady, a_day=100)},
+    "regions": {
+        f"concentration {c}, {sharing}": partial(regions, sharing=sharing, concentration=c)
+        for c in (10, 50)
+        for sharing in ("groups", "shared", "separate")
+    },
+    "contexts": {f"{n} features": partial(contexts, declared=n) for n in (0, 2, 7)},
+    "shift": {"days": shift},
+    "coverage": {f"wobble {w}": partial(covers, wobble=w) for w in (0, 0.15)},
+}
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("studies", nargs="*", default=list(STUDIES), help=", ".join(STUDIES))
+    parser.add_argument("--scenario", type=cb.Scenario.load, default="launch-phones")
+    parser.add_argument("--runs", type=int, default=20)
+    given = parser.parse_args()
+    for study in given.studies:
+        for title, trial in STUDIES[study].items():
+            found = [trial(given.scenario, seed) for seed in range(given.runs)]
+            error = np.std(found) / np.sqrt(given.runs)
+            print(f"{study:10} {title:30} {np.mean(found):8.2f} ± {error:.2f}", flush=True)

@@ -7,8 +7,8 @@ from scipy import optimize, stats
 import corbandit as cb
 from corbandit.beliefs.table.fit import maximise, start_fit
 from corbandit.beliefs.table.many_fits import ManyFits
-from corbandit.beliefs.table.posterior import draw_posterior, fit_mix, settle
-from corbandit.beliefs.table.table_belief import NONE, draw, start_belief
+from corbandit.beliefs.table.posterior import draw_posterior, fit_mix
+from corbandit.beliefs.table.table_belief import NONE, draw, recentre, start_belief
 from corbandit.numerics import banded
 from corbandit.numerics.rng import Rng
 from corbandit.policies.driver import Driver
@@ -147,16 +147,18 @@ def test_vast_counts_on_a_table_with_more_states_than_cells_still_give_mixes():
         assert mixes.sum(axis=1) == pytest.approx(1)
 
 
-@pytest.mark.parametrize("reach", [1, 3, 24])
+@pytest.mark.parametrize("reach", [1, 3, 24, 40])
 def test_many_fits_at_once_agree_with_one_at_a_time(reach):
     """Each arm tells whether the state is in a run of `reach`, which sets the Hessian's band."""
-    behind = np.arange(30) - np.arange(0, 30, 2)[:, None]
+    behind = np.arange(50) - np.arange(0, 50, 2)[:, None]
     model = cb.Model.from_rewards(((behind >= 0) & (behind < reach)).astype(float))
     fit, generator = start_fit(model), np.random.default_rng(0)
     kept = np.arange(3, len(fit.values))
     weights, start = generator.gamma(2, 5, (4, len(kept))), fit.values[kept]
 
-    found = ManyFits(fit.terms, kept).maximise(weights, start, 1 / start, 1e-12)
+    _, fits = ManyFits.of(model.feedback).fitting(np.arange(model.n_cells) >= 3)
+    start = np.tile(start, (4, 1))
+    found, _ = fits.maximise(weights, start, 1 / start, 1e-12)
 
     for row, values in zip(weights, found, strict=True):
         fit.weights[kept] = row
@@ -170,7 +172,8 @@ def test_a_report_draws_from_the_law_that_the_policy_draws_from():
     belief, rng, singly = start_belief(model, doubt=False, rough=False), Rng.seeded(1), []
     belief.counts[:] = counts
     belief.pulls[:] = np.add.reduceat(counts, model.flat.first_cell[:-1])
-    settle(belief)
+    for _ in range(3):
+        recentre(belief)
     for _ in range(600):
         draw(belief, rng, NONE)
         means = model.lowest_reward + model.reward_span * belief.means

@@ -9,6 +9,7 @@ from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.demand.forecaster import DemandForecaster
 from corbandit.beliefs.offers.belief import OfferBelief
+from corbandit.beliefs.segments.mix_belief import MixBelief
 from corbandit.beliefs.segments.segment_belief import SegmentBelief
 from corbandit.beliefs.starting import start_varying_belief
 from corbandit.beliefs.varying import VaryingBelief
@@ -18,8 +19,8 @@ from corbandit.model.model import Model
 from corbandit.numerics.rng import Rng
 from corbandit.policies.base import Policy, Request, RequestPolicy
 from corbandit.policies.dated_learning import BeliefLearner
+from corbandit.policies.directed import directed_allocations
 from corbandit.policies.information import directed_shares
-from corbandit.policies.interim import RowBelief, best_of_draws
 from corbandit.policies.offers import best_offers
 from corbandit.policies.ordering.orders import order_quantities
 from corbandit.policies.steady_choice import best_when_steady
@@ -32,7 +33,7 @@ def start_auto(setup: Setup) -> BeliefLearner:
     """The one place that picks `auto`'s belief and rule, for every entry point."""
     match setup.model.line:
         case None:
-            return BeliefLearner(setup, RowBelief, best_of_draws)
+            return BeliefLearner(setup, MixBelief, directed_allocations)
 
         case StockLine():
             return BeliefLearner(setup, DemandForecaster, order_quantities)

@@ -18,7 +18,7 @@ from corbandit.policies.information import CHANCE_REMOVED, SHARPNESS
 from corbandit.policies.latent_ids import HALFWAY, LEAST_URGENCY, THOMPSON_SHARE
 
 _EXPLORATION, _HIDDEN_EXPLORATION = 5.0, 2.0
-_STRAY_SHARE = 0.25  # of the pulls, that follow Thompson sampling once a table is given up
+_STRAY_SHARE = 0.1  # of the pulls, that follow Thompson sampling once a table is given up
 
 _plans: WeakKeyDictionary[Prospects, dict[bytes, Floats]] = WeakKeyDictionary()
 
@@ -29,15 +29,27 @@ def directed_allocations(
     """Each arm's exact share, however few draws are asked for."""
     model = belief.setup.model
     shares = np.zeros((len(requests), len(model.arms)))
-    for row, position in enumerate(requests.menu_of.tolist()):
-        offered = requests.menus[position].offered
+    for rows in _alike(belief, requests):
+        offered = requests.menus[requests.menu_of[rows[0]]].offered
         assert offered is not None
-        prospects = belief.prospects(requests.situations[row : row + 1])
+        prospects = belief.prospects(requests.situations[rows[0] : rows[0] + 1])
         plans, key = _plans.setdefault(prospects, {}), offered.tobytes()
         if key not in plans:
             plans[key] = _plan(model, prospects, offered.astype(np.int64))
-        shares[row] = plans[key]
+        shares[rows] = plans[key]
     return Allocations(np.zeros(shares.shape) + np.arange(len(model.arms)), shares)
+
+
+def _alike(belief: MixBelief, requests: Requests) -> list[list[int]]:
+    """The rows that can share a plan."""
+    if len(requests) == 1:
+        return [[0]]
+    alike: dict[object, list[int]] = {}
+    for row, key in enumerate(
+        zip(requests.menu_of.tolist(), belief.keys_of(requests.situations), strict=True)
+    ):
+        alike.setdefault(key, []).append(row)
+    return list(alike.values())
 
 
 def _plan(model: Model, prospects: Prospects, offered: Ints) -> Floats:

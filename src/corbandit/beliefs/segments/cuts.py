@@ -1,4 +1,4 @@
-"""When choices are due a fresh fit. The rows decide, so batches and questions make no difference."""
+"""When choices are due a fresh fit. The rows decide, and not batches or questions."""
 
 from collections import defaultdict
 

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from corbandit.arrays import Floats
 from corbandit.beliefs.segments.simplex import within_simplex
 from corbandit.beliefs.table.mix_posterior import TableDraws
-from corbandit.beliefs.table.priors import prior_levels
-from corbandit.model.arms import Arm, CountedArm
+from corbandit.beliefs.table.priors import broad_prior, doubted_arms
+from corbandit.model.arms import Arm
 from corbandit.model.model import Model
 from corbandit.model.payoff import Payoff
 from corbandit.model.structure import gram
@@ -103,13 +103,10 @@ class Directions:
         return mixes / mixes.sum(axis=1, keepdims=True), np.clip(means, least, most)
 
     def _error_bases(self) -> dict[int, tuple[slice, Floats]]:
-        """Leaving out directions makes every arm's table a little wrong, as counting one does."""
+        """The most promising arms come first. In a game, only the table can say what arms pay."""
         model = self._model
-        doubted = [
-            index
-            for index, arm in enumerate(model.table)
-            if (isinstance(arm, CountedArm) or not self.is_complete) and not arm.hides_reward
-        ]
+        doubted = np.flatnonzero(doubted_arms(model, not model.hides_rewards)).tolist()
+        doubted = [arm for arm in doubted if np.ptp(model.table[arm].rewards) > 0]
         promise = model.payoff.expected(self.centre)
         doubted = sorted(doubted, key=lambda arm: -promise[arm])[:_MOST_ERRORS]
         bases, used = {}, 0
@@ -122,7 +119,7 @@ class Directions:
 
 def _centre(model: Model) -> Floats:
     """The mean of the steady belief's broad prior."""
-    prior: Floats = prior_levels(model, np.ones(1, dtype=np.bool_)).state_prior[0]
+    prior = broad_prior(model)
     return np.asarray(prior / prior.sum())
 
 

@@ -56,13 +56,13 @@ class MixBelief(Belief):
         self._directions: Directions | None = None
         self._varying: VaryingMix | None = None
         self._unabsorbed, self._rows_at_cut = Pulls.joined([]), 0  # today's, less than a block
-        self._kept: dict[object, Any] = {}  # what follows from the last cut
+        self._memo: dict[object, Any] = {}  # what follows from the last cut
         self._prior = choosing_prior(setup.model)
         if len(setup.features):
             self._start_varying()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": {}}
+        return vars(self) | {"_memo": {}}
 
     def learn(self, pulls: Pulls) -> None:
         if (day := float(np.floor(pulls.situations.days[0]))) > self._day:
@@ -82,21 +82,21 @@ class MixBelief(Belief):
 
     def prospects(self, situation: Situations) -> Prospects:
         """For a single row. They are a function of the results, and so take no generator."""
-        key = self.key_of(situation)
-        if key not in self._kept:
-            if len(self._kept) > _MOST_KEPT:
-                self._kept = {None: self._kept.get(None)}
-            self._kept[key] = self._draw_prospects(situation, key)
-        found: Prospects = self._kept[key]
+        [key] = self.keys_of(situation)
+        if key not in self._memo:
+            if len(self._memo) > _MOST_KEPT:
+                self._memo = {None: self._memo.get(None)}
+            self._memo[key] = self._draw_prospects(situation, key)
+        found: Prospects = self._memo[key]
         return found
 
-    def key_of(self, situation: Situations) -> tuple[object, ...]:
+    def keys_of(self, situations: Situations) -> list[object]:
         """What tells one row's prospects from another's."""
-        ahead = self._days_ahead(situation)
+        ahead = map(self._days_until, situations.days.tolist())
         if self._varying is None:
-            return (ahead,)
-        context = (repr(column.tolist()) for column in situation.context.values())
-        return ahead, *situation.groups.tolist(), *context
+            return list(ahead)
+        settings = situations.settings(self.setup.features)
+        return [(days, at.group, at.context) for days, at in zip(ahead, settings, strict=True)]
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
         model, found = self.setup.model, []
@@ -109,7 +109,7 @@ class MixBelief(Belief):
             )
             assert arms is not None
             if not self._varying and situation.groups.tolist() in ([None], self._group.tolist()):
-                counts = self._steady.kept_after(self._days_ahead(situation)) * self._steady.counts
+                counts = self._kept_until(situation) * self._steady.counts
                 mixes, means = draw_posterior(
                     model, counts, draws, Rng.seeded(int(rng.integers(2**53)))
                 )
@@ -143,7 +143,7 @@ class MixBelief(Belief):
         if self._varying is None:
             self._steady.close(self._day, day)
             self._counts_at_cut, self._day = self._steady.counts, day
-            if self._steady.has_changed:
+            if self._steady.may_vary:
                 self._start_varying()
         else:
             if len(self._unabsorbed):
@@ -154,7 +154,7 @@ class MixBelief(Belief):
         if self.setup.half_life:
             self._cuts.fade(kept)
             self._pulls *= kept
-        self._pulls_at_cut, self._kept = self._pulls, {}
+        self._pulls_at_cut, self._memo = self._pulls, {}
 
     def _learn_steady(self, pulls: Pulls) -> None:
         first_cell, today = self.setup.model.feedback.first_cell, self._steady.today
@@ -172,19 +172,19 @@ class MixBelief(Belief):
         absorbed = len(rows) // _BLOCK * _BLOCK
         for first in range(0, absorbed, _BLOCK):
             self._varying.absorb(rows[first : first + _BLOCK])
-            self._kept = {}
+            self._memo = {}
         self._unabsorbed = rows[np.arange(absorbed, len(rows))] if absorbed else rows
         self._rows_at_cut = max((waiting + cut if cut else self._rows_at_cut) - absorbed, 0)
         self._count(pulls, cut)
 
     def _count(self, pulls: Pulls, cut: int) -> None:
         if cut:
-            self._pulls_at_cut, self._kept = self._pulls + pulls.counts[:cut].sum(), {}
+            self._pulls_at_cut, self._memo = self._pulls + pulls.counts[:cut].sum(), {}
         self._pulls += pulls.counts.sum()
 
     def _start_varying(self) -> None:
         self._varying, self._unabsorbed = self._replayed(), self._todays_rows()
-        self._rows_at_cut, self._kept = len(self._unabsorbed), {}
+        self._rows_at_cut, self._memo = len(self._unabsorbed), {}
 
     def _replayed(self) -> VaryingMix:
         """The regression, after the steady series' earlier days."""
@@ -217,16 +217,19 @@ class MixBelief(Belief):
         self._directions = self._directions or Directions(self.setup.model)
         return self._directions
 
-    def _days_ahead(self, situation: Situations) -> int:
-        ahead = situation.days[0] - self._day
+    def _days_until(self, day: float) -> int:
+        ahead = day - self._day
         return int(ahead) if 0 < ahead < math.inf else 0
 
-    def _draw_prospects(self, situation: Situations, key: tuple[object, ...]) -> Prospects:
+    def _kept_until(self, situation: Situations) -> float:
+        return self._steady.kept_after(self._days_until(situation.days[0]))
+
+    def _draw_prospects(self, situation: Situations, key: object) -> Prospects:
         model, pulls = self.setup.model, float(self._pulls_at_cut)
         draws = min(max(int(pulls / _PULLS_A_DRAW), _LEAST_DRAWS), _MOST_DRAWS)
         draws = min(draws, max(_MOST_NUMBERS // model.n_cells, 8))
         if self._varying is None:
-            counts = self._steady.kept_after(self._days_ahead(situation)) * self._counts_at_cut
+            counts = self._kept_until(situation) * self._counts_at_cut
             posterior = MixPosterior(model, self._prior, counts, rough=True)
             _, laws, means = posterior.draws(
                 draws, np.random.default_rng(zlib.crc32(counts.tobytes()))
@@ -235,7 +238,7 @@ class MixBelief(Belief):
             means += levels @ self._prior.levels.stretch * (means - means.mean(axis=0))
             return Prospects(laws, means, pulls, float(levels @ self._prior.strays))
         rows = self._unabsorbed[: self._rows_at_cut]
-        varying = self._kept[None] = self._kept.get(None) or self._with_rows(self._varying, rows)
+        varying = self._memo[None] = self._memo.get(None) or self._with_rows(self._varying, rows)
         rng = np.random.default_rng(zlib.crc32(ascii((key, round(pulls, 3))).encode()))
         _, laws, means = self._basis().draws(*varying.law(situation), draws, rng)
         return Prospects(laws, means, pulls, 0.5 * model.is_counted)

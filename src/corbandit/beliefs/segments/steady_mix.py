@@ -13,6 +13,7 @@ from corbandit.model.model import Model
 _USUAL_HALF_LIFE = 365.0  # days
 _MEMORIES = np.array([1.0, 0.98, 0.9, 0.5])  # the share of its counts that a forecaster keeps a day
 _ALARM = 6.0  # in log odds
+_BUSY = 1000.0  # pulls in a day, past which its own shock may outweigh chance and not be seen
 
 
 class SteadyMix:
@@ -31,8 +32,9 @@ class SteadyMix:
         return self._earlier + self.today
 
     @property
-    def has_changed(self) -> bool:
-        return bool(self._leads.max() > _ALARM)
+    def may_vary(self) -> bool:
+        is_busy = len(self.days) and self.days[-1][0] > -math.inf and self.days[-1][2].sum() > _BUSY
+        return bool(is_busy or self._leads.max() > _ALARM)
 
     def kept_after(self, days: float) -> float:
         """The share of their weight that results keep. Undated ones lose none until dates come."""

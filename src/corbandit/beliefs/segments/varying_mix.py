@@ -24,7 +24,7 @@ from corbandit.model.situations import Situations
 # In the units of `Directions`, where a variance of 1 would put every customer in one state.
 _MIX = Prior(shared=0.25, own=0.04, drift=1.0, jump=0.1)
 _EFFECT = Prior(shared=0.02, worth=0.5)
-_ERROR = Prior(shared=0.03)
+_ERROR, _TYPED_ERROR = Prior(shared=0.03), Prior(shared=3e-4)
 _VOLATILITY = Volatility((0.003, 0.01, 0.025, 0.07), (0.001,), (0.003, 0.03, 0.08, 0.17))
 _UNUSED = Prior(1e-8, 1e-8, math.inf)
 
@@ -48,7 +48,10 @@ class VaryingMix:
         )
         self._levels = self._add_columns(_MIX, directions.size)
         self._shocks = self._add_columns(_UNUSED, min(directions.size, _MOST_SHOCKED))
-        self._errors = self._add_columns(_ERROR, directions.error_size)
+        is_rough = setup.model.is_counted or not directions.is_complete
+        self._errors = self._add_columns(
+            _ERROR if is_rough else _TYPED_ERROR, directions.error_size
+        )
         priors = EncoderPriors(category=_EFFECT, number=_EFFECT, bend=_EFFECT)
         affected = min(directions.size, _MOST_AFFECTED) if len(setup.features) else 0
         self._encoders = [
@@ -110,7 +113,7 @@ class VaryingMix:
         return mean, covariance
 
     def contrasts(self) -> list[tuple[str, str | None, float | None, Floats, Floats]]:
-        """Each effect's feature, category or step, and the law of what it does to the coordinates."""
+        """Each effect's feature, category or step, and the law of its move in the mix."""
         found, weights = [], self._weights
         for by_direction in zip(*(encoder.contrasts() for encoder in self._encoders), strict=True):
             forms = np.zeros((len(self._levels), weights.width))

@@ -81,7 +81,7 @@ class MixPosterior:
             mixes = self._values[:, -self._states :]
 
     def _set_weights(self, mixes: Floats) -> None:
-        """However long a doubted arm is played, it says no more about the mix than its table can."""
+        """However long it is played, a doubted arm says no more of the mix than its table can."""
         prior = self._prior
         self._worth = 1 / (1 / prior.levels.trust[:, None] + mixes**2 @ prior.survey_noise.T)
         temper = (self._worth + 1) / (self._worth + np.maximum(self._pulls, 1))

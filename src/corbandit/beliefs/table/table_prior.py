@@ -69,7 +69,7 @@ def choosing_prior(model: Model) -> TablePrior:
 def _typical_shapes(model: Model) -> Floats:
     """For each arm, a Dirichlet around the mean law of the arms that have as many outcomes.
 
-    Where the table gives them all one law, it says nothing of how they differ, and is worth nothing.
+    Where the table gives them all one law, it says nothing of how they differ, so counts for 0.
     """
     sizes, broad = np.diff(model.feedback.first_cell), broad_prior(model)
     laws, shapes = model.matrix @ (broad / broad.sum()), np.zeros(model.n_cells)
