@@ -58,7 +58,7 @@ def curve_chart(curve: DemandCurve) -> LineChart:
     marks = [
         mark for mark in _round_marks(values[0], values[-1]) if values[0] <= mark <= values[-1]
     ]
-    return _line_chart(
+    return line_chart(
         values,
         {"main": [point.share for point in curve.points]},
         {mark: _plain(mark) for mark in marks},
@@ -74,12 +74,12 @@ def earning_charts(report: Report) -> tuple[LineChart, LineChart | None]:
     ends = {times[end]: period_start(periods[end].start, length) for end in (0, -1)}
     means = {"main": [period.reward / period.pulls for period in periods]}
     if report.uplift is None:
-        return _line_chart(times, means, ends, _plain), None
+        return line_chart(times, means, ends, _plain), None
     usual = [(period.baseline or 0) / period.pulls for period in periods]
     gains = list(accumulate(period.reward - (period.baseline or 0) for period in periods))
     return (
-        _line_chart(times, {"usual": usual, **means}, ends, _plain),
-        _line_chart(times, {"main": gains}, ends, _plain),
+        line_chart(times, {"usual": usual, **means}, ends, _plain),
+        line_chart(times, {"main": gains}, ends, _plain),
     )
 
 
@@ -109,7 +109,7 @@ def traffic_chart(report: Report) -> TrafficChart:
     return TrafficChart(legend, columns, peak)
 
 
-def _line_chart(
+def line_chart(
     xs: Sequence[float],
     series: dict[str, list[float]],
     x_labels: dict[float, str],

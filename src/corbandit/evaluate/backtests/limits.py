@@ -16,6 +16,8 @@ def within_limits(
     `wanted` is rules x rows of one period. Where the capacity is short, each order gives up the
     same share of what it has above its minimum.
     """
+    if _has_no_limits(history) and history.model.menu is None:
+        return wanted.round()
     rules, count = wanted.shape
     once = history.requests[rows]
     requests = once[np.tile(np.arange(count), rules)]
@@ -40,9 +42,13 @@ def within_limits(
 
 def all_within_limits(history: History, wanted: Floats) -> Floats:
     """The same for a whole history of stock that doesn't keep."""
-    if not history.setup.items and history.requests.capacity is None:
+    if _has_no_limits(history):
         return wanted
     orders = wanted.copy()
     for _, rows, _ in history.by_period():
         orders[rows] = within_limits(history, rows, wanted[None, rows])[0]
     return orders
+
+
+def _has_no_limits(history: History) -> bool:
+    return not history.setup.items and history.requests.capacity is None

@@ -24,7 +24,9 @@ class Spreadsheet(PlainRule):
         super().__init__(history, settings)
         lists = 8 * (len(history.groups.names) + 1)
         self._markups = np.array([[markup] for _, markup in settings])
-        self._recent = [np.full((lists, weeks), np.inf) for weeks, _ in settings]
+        spans = np.array([weeks for weeks, _ in settings])
+        self._alike = [np.flatnonzero(spans == weeks) for weeks in np.unique(spans)]
+        self._recent = [np.full((lists, len(of), spans[of[0]]), np.inf) for of in self._alike]
         self._seen = np.zeros(lists, dtype=np.int64)
 
     @staticmethod
@@ -37,20 +39,23 @@ class Spreadsheet(PlainRule):
         lists = np.where(self._seen[own] > 0, own, general)
         seen, share, each = self._seen[lists], _critical_share(requests), np.arange(len(lists))
         wanted = np.empty((len(self.settings), len(lists)))
-        for setting, recent in enumerate(self._recent):
-            ordered, last = np.sort(recent[lists]), np.clip(seen, 1, recent.shape[1]) - 1
+        for settings, recent in zip(self._alike, self._recent, strict=True):
+            ordered, last = recent.take(lists, axis=0), np.clip(seen, 1, recent.shape[2]) - 1
+            ordered.sort()
             ordered[seen == 0] = 0
-            below, part = np.divmod(share * last, 1)  # a spreadsheet's PERCENTILE
-            low, high = (ordered[each, np.minimum(below + up, last).astype(int)] for up in (0, 1))
-            wanted[setting] = low + part * (high - low)
+            place = share * last  # as in a spreadsheet's PERCENTILE
+            below = place.astype(np.int64)
+            low, high = ordered[each, :, below].T, ordered[each, :, np.minimum(below + 1, last)].T
+            wanted[settings] = low + (place - below) * (high - low)
         return wanted
 
     def learn(self, rows: slice, sales: Floats, sold_out: Any) -> None:
         guesses = marked_up(sales, sold_out, self._markups)
         for lists in self._lists(rows):
-            for recent, guess in zip(self._recent, guesses, strict=True):
-                recent[lists, self._seen[lists] % recent.shape[1]] = guess
-            self._seen[lists] += 1
+            seen = self._seen[lists]
+            for settings, recent in zip(self._alike, self._recent, strict=True):
+                recent[lists, :, seen % recent.shape[2]] = guesses[settings].T
+            self._seen[lists] = seen + 1
 
     def describe(self) -> str:
         weeks, markup = self.settings[0]
