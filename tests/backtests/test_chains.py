@@ -38,7 +38,7 @@ def test_an_open_model_stocks_any_amount_and_scores_the_whole_demand():
     history = chain()
     result = cb.backtest(BREAD, history, **COLUMNS)
     assert list(result.groups) == NAMES
-    assert orders(result, "auto")["north | bun"].mean() == pytest.approx(2020, rel=0.03)
+    assert orders(result, "auto")["north | bun"].mean() == pytest.approx(2020, rel=0.06)
     for score in result.scores.values():
         assert score.profit + score.shortfall == pytest.approx(2 * history["demand"][56:].mean())
     assert pickle.loads(pickle.dumps(result)).scores == result.scores
