@@ -8,7 +8,7 @@ from mkdocs.structure.files import File
 from typer.main import get_command
 
 import corbandit
-from corbandit.cli.app import build_app
+from corbandit.cli.app import app
 from corbandit.service.application import create_app
 
 ROOT = Path(__file__).parents[1]
@@ -18,7 +18,7 @@ LINK = re.compile(r"\[([^\]]*)\]\((?!https?:|#)([^)#]*)(#[^)]*)?\)")
 
 def on_files(files, config):
     pages = {page: (ROOT / source).read_text("utf-8") for source, page in OUTSIDE.items()}
-    pages["reference/commands.md"] = "\n\n".join(commands(get_command(build_app()), "corbandit"))
+    pages["reference/commands.md"] = "\n\n".join(commands(get_command(app), "corbandit"))
     pages["reference/routes.md"] = "\n\n".join(routes(create_app("", None).openapi()))
     pages["reference/python.md"] = "\n\n".join(python_names())
     for name, content in pages.items():
@@ -70,7 +70,9 @@ def routes(spec):
         for method, route in methods.items():
             yield f"## {method.upper()} {path}"
             yield route.get("description", "")
-            if queries := [f"`{p['name']}`" for p in route.get("parameters", []) if p["in"] == "query"]:
+            if queries := [
+                f"`{p['name']}`" for p in route.get("parameters", []) if p["in"] == "query"
+            ]:
                 yield f"Query parameters: {', '.join(queries)}."
             reply = next(iter(route["responses"].values()))
             for title, part in (("Body", route.get("requestBody", {})), ("Reply", reply)):
@@ -118,6 +120,8 @@ def described(name, value, level):
         yield f"```python\n{name}{plain}\n```"
     yield inspect.cleandoc(value.__doc__ or "")
     for member, entry in vars(value).items() if inspect.isclass(value) else ():
-        is_method = isinstance(entry, property | classmethod | staticmethod) or inspect.isfunction(entry)
+        is_method = isinstance(entry, property | classmethod | staticmethod) or inspect.isfunction(
+            entry
+        )
         if is_method and not member.startswith("_") and getattr(value, member).__doc__:
             yield from described(f"{name}.{member}", getattr(value, member), "###")
