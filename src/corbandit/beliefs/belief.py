@@ -36,6 +36,12 @@ class Outlook(NamedTuple):
     mixes: Floats  # draws x states
 
 
+class LastingChange(NamedTuple):
+    group: str | None  # None for all groups at once
+    day: float  # on which it was last judged
+    factor: float  # in the demand, or in the odds that an offer succeeds
+
+
 class Belief(ABC):
     """A function of the results and their dates. Asking it something changes no later answer.
 
@@ -59,3 +65,7 @@ class Belief(ABC):
     @abstractmethod
     def effects(self, group: str | None) -> list[Effect]:
         """What each feature does in a group or, for None, in a typical one."""
+
+    def changes(self) -> list[LastingChange]:
+        """Each series' latest jump, for alerts."""
+        return []

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from corbandit.arrays import Floats
-from corbandit.beliefs.belief import Outlook, Setup
+from corbandit.beliefs.belief import LastingChange, Outlook, Setup
 from corbandit.beliefs.demand.forecast import DemandForecast
 from corbandit.beliefs.demand.law import DemandLaw
 from corbandit.beliefs.demand.regression import DemandRegression
@@ -93,6 +93,9 @@ class DemandForecaster(Forecaster):
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
         return [self._outlook(requests[row : row + 1], draws, rng) for row in range(len(requests))]
+
+    def changes(self) -> list[LastingChange]:
+        return self.regression.change.lasting()
 
     def effects(self, group: str | None) -> list[Effect]:
         regression, found = self.regression, []

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from corbandit.arrays import Floats
-from corbandit.beliefs.belief import Belief, Outlook, Setup
+from corbandit.beliefs.belief import Belief, LastingChange, Outlook, Setup
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.fit import OfferFit
 from corbandit.beliefs.offers.price_lists import PriceLists
@@ -90,6 +90,9 @@ class OfferBelief(Belief):
             margins = self.line.margins_at(arms, requests.terms_of(row))
             found.append(Outlook(arms, chances * margins, np.append(0, arms), mixes))
         return found
+
+    def changes(self) -> list[LastingChange]:
+        return self._whole().changes()
 
     def effects(self, group: str | None) -> list[Effect]:
         return list(self._whole().effects(group))

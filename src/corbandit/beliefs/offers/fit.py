@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.belief import LastingChange, Setup
 from corbandit.beliefs.offers.cells import OfferCells
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.price_lists import PriceLists
@@ -119,6 +119,9 @@ class OfferFit:
         ahead = self._change.ahead(series, levels, periods)
         mean, cov = mean + ahead.mean[:, None], cov + ahead.variance[:, None, None]
         return OfferCurves(mean, cov, self._unnoticed.odds(series, periods))
+
+    def changes(self) -> list[LastingChange]:
+        return self._change.lasting()
 
     def effects(self, group: str | None) -> Iterator[Effect]:
         """On the mean hidden value, which counts as the highest offer that it reaches."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
+from corbandit.beliefs.belief import LastingChange
 from corbandit.beliefs.regression.calendar import Calendar
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, with_room
 from corbandit.beliefs.regression.rivals import SPELL_KEPT, RivalFilters, Volatility
@@ -26,6 +27,7 @@ JUMPS = np.concatenate([-_SIZES[::-1], _SIZES])
 _JUMP_LAW = np.gradient(JUMPS) * np.exp(-np.abs(JUMPS))
 _JUMP_LAW /= _JUMP_LAW.sum()
 _JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each one stands for
+_ONE_CHANGE = 14  # periods
 _HAZARD = 0.002  # the chance of a jump in a period
 _AFTERSHOCK = 0.05  # the odds of another just after one, whose size may have been misjudged
 _TAILS = 4.0  # the degrees of freedom of a surprise, so that one strange period decides little
@@ -70,6 +72,7 @@ class Change:
         self._expected = 0.0  # the part of its mean that the caller gave
         self._bases = np.zeros(1)  # each series' level and spell when the period opened
         self._periods, self._review_at = 0, 2
+        self._jumps: dict[int, tuple[float, float]] = {}  # by series: the day and the size
 
     def open(self, day: float, mean: float = 0.0, variance: float = 0.0) -> None:
         """Move on to a later day, with what else is known of its common shock."""
@@ -133,12 +136,18 @@ class Change:
             weights.own_mean[series, LEVEL] += sizes
             weights.loosen(series[jumped], steps)
             self.own.shift(series[jumped & known], sizes[jumped & known], blurs[jumped & known])
+            self._note_jumps(series[jumped], sizes[jumped])
         self._follow_whole()
         self._periods += 1
         if self._periods >= self._review_at:
             self._review_at += min(self._periods // 2 + 1, _LONGEST_UNREVIEWED)
             weights.refit()
         return sizes
+
+    def lasting(self) -> list[LastingChange]:
+        groups = {row: group for group, row in self._weights.series.items()}
+        jumps = self._jumps.items()
+        return [LastingChange(groups.get(row), day, float(np.exp(by))) for row, (day, by) in jumps]
 
     def unsettle(self, series: Ints) -> None:
         """Add the doubt of a jump to some series, which the likelihood has seen to change shape."""
@@ -160,6 +169,15 @@ class Change:
         size, blur = _judge_jumps(self._whole_odds, _WHOLE, _jump_evidence(surprise, total))
         if blur[0]:
             self.whole.shift(_WHOLE, size, blur)
+            self._note_jumps(_WHOLE, size)
+
+    def _note_jumps(self, series: Ints, sizes: Floats) -> None:
+        """Jumps that follow closely are one change, or else one that was taken back."""
+        today = self._calendar.latest
+        for row, size in zip(series.tolist(), sizes.tolist(), strict=True):
+            day, earlier = self._jumps.get(row, (today, 0.0))
+            is_same = today - day <= _ONE_CHANGE * self._calendar.period
+            self._jumps[row] = today, size + earlier * is_same
 
     def _common_ahead(self, periods: Floats) -> tuple[Floats, Floats, Floats]:
         if self._weights.size <= 2:  # a lone series has nothing in common with another
