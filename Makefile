@@ -30,8 +30,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/cold_start.py
 	$(BIN)/python benchmarks/experiment_growth.py
 	$(BIN)/python benchmarks/experiment_scale.py
-	$(BIN)/python benchmarks/fit_survey.py
-	$(BIN)/python benchmarks/till_lines.py
+	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/service_load.py
 	$(BIN)/python benchmarks/dask_overhead.py
 

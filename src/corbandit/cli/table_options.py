@@ -55,34 +55,29 @@ Encoding = Annotated[
 Sheet = Annotated[str | None, Option(help="A workbook's sheet.  [default: detected]")]
 
 
-_READING = {
-    "column": Columns,
-    "absent": Absent,
-    "void": Void,
-    "date_format": DateFormat,
-    "decimal": Decimal,
-    "delimiter": Delimiter,
-    "encoding": Encoding,
-    "sheet": Sheet,
-}
+DIALECT = {"decimal": Decimal, "delimiter": Delimiter, "encoding": Encoding, "sheet": Sheet}
+_READING = {"column": Columns, "absent": Absent, "void": Void, "date_format": DateFormat} | DIALECT
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading a table, which it gets as the dict `reading`."""
+    """Give a command the options for reading a table, which it gets as the dict `reading`.
+
+    One that takes `dialect` instead gets only those that say how a file is written.
+    """
+    own = inspect.signature(command)
+    name, options = ("dialect", DIALECT) if "dialect" in own.parameters else ("reading", _READING)
 
     @wraps(command)
     def gathering(**given: Any) -> None:
-        flags = {name: given.pop(name) for name in _READING}
-        command(**given, reading=reading(**flags))
+        flags = {option: given.pop(option) for option in options}
+        command(**given, **{name: reading(**flags)})
 
-    own = inspect.signature(command)
-    kept = [parameter for name, parameter in own.parameters.items() if name != "reading"]
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _READING.items()
+    parameters = [parameter for parameter in own.parameters.values() if parameter.name != name] + [
+        inspect.Parameter(option, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for option, kind in options.items()
     ]
-    vars(gathering)["__signature__"] = own.replace(parameters=[*kept, *added])
-    gathering.__annotations__ = {of.name: of.annotation for of in [*kept, *added]}
+    vars(gathering)["__signature__"] = own.replace(parameters=parameters)
+    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gathering
 
 

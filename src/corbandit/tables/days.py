@@ -26,7 +26,6 @@ def day_text(day: float) -> str:
 
 def summed(lines: TableRows, fields: Fields) -> TableRows:
     """The days in order, with returns netted. A day in which no line has a quantity has NaN."""
-    lines = _without_overlaps(lines)
     keys = day_keys(lines.situations.groups, lines.situations.days)
     if (keys[1:] < keys[:-1]).any():
         order = np.argsort(keys, kind="stable")
@@ -103,7 +102,7 @@ def _merged(lines: TableRows, starts: Ints, fields: Fields) -> TableRows:
     return replace(days.with_situations(context=context), beside=beside)
 
 
-def _without_overlaps(lines: TableRows) -> TableRows:
+def without_overlaps(lines: TableRows) -> TableRows:
     """Where several files have a line, it counts as often as it stands in one of them."""
     if "file" not in lines.beside:
         return lines
@@ -113,14 +112,16 @@ def _without_overlaps(lines: TableRows) -> TableRows:
     shared = np.flatnonzero(by_day.transform("min") < by_day.transform("max"))
     if not len(shared):
         return lines
-    some = pd.DataFrame({"day": keys, "time": at.days, "units": lines.pulls.outcomes}).iloc[shared]
-    some["copy"] = some.groupby([files[shared], *some], dropna=False).cumcount()
-    is_repeat = some.duplicated().to_numpy()
-    in_one_file = some.groupby(["day", files[shared]])["day"].transform("size")
-    fullest = in_one_file.groupby(some["day"]).transform("max")
-    in_all = pd.Series(~is_repeat, some.index).groupby(some["day"]).transform("sum")
-    # With no clock to tell lines apart, two files could hold a correction or a day's two halves.
-    for row in shared[(in_all > fullest) & (some["time"] % 1 == 0)][-1:]:
+    some = pd.DataFrame({"day": keys, "time": at.days, "file": files}).iloc[shared]
+    some = some.assign(
+        stamp=some.groupby(["day", "time"]).ngroup(), units=lines.pulls.outcomes[shared]
+    )
+    some["copy"] = some.groupby(["stamp", "file", "units"], dropna=False).cumcount()
+    is_repeat = some.duplicated(["stamp", "units", "copy"])
+    in_one_file = some.groupby(["stamp", "file"])["stamp"].transform("size")
+    in_all = (~is_repeat).groupby(some["stamp"]).transform("sum")
+    # Unless one file has all of a moment's lines, the others may be corrections or further sales.
+    for row in shared[in_all > in_one_file.groupby(some["stamp"]).transform("max")][-1:]:
         other = np.flatnonzero((keys == keys[row]) & (files != files[row]))[0]
         raise DataError(
             f"{lines.place(other)} and {lines.place(row)} give different sales for "

@@ -19,7 +19,7 @@ from corbandit.phrasing import argument
 from corbandit.tables import layouts, results, sales
 from corbandit.tables.absences import with_absent_days
 from corbandit.tables.columns import Column
-from corbandit.tables.days import summed
+from corbandit.tables.days import summed, without_overlaps
 from corbandit.tables.field_names import Fields
 from corbandit.tables.reading import read_tables
 from corbandit.tables.results import ResultFields
@@ -55,6 +55,7 @@ def read_pulls(
     items: Items = NO_ITEMS,
     known_groups: Collection[str] = (),
     most_rows: int | None = None,
+    keep_lines: bool = False,
     **options: Any,
 ) -> TableRows:
     """Read a path, a list of them, a frame, a dict of columns or (arm, reward) pairs.
@@ -78,7 +79,8 @@ def read_pulls(
     )
     if rows.is_daily and len(rows):
         # Each step replaces the last one's rows, of which a chain has tens of millions.
-        rows = sales.dated_lines(rows)
+        rows = without_overlaps(sales.dated_lines(rows))
+        rows = replace(rows, summed_from=rows if keep_lines else None)
         rows, lines = summed(rows, fields), len(rows)
         # Whoever writes down each day's stock would also have written down a 0.
         is_complete = len(rows) == lines and not np.isnan(rows.pulls.arms).all()

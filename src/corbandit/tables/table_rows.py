@@ -40,6 +40,7 @@ class TableRows:
     is_one_sided: bool = False  # every offer succeeded, as in a list of orders
     rows_read: int = 0
     rows_skipped: int = 0
+    summed_from: "TableRows | None" = None  # a till's lines, if the caller asked to keep them
 
     @classmethod
     def joined(cls, parts: Sequence["TableRows"]) -> "TableRows":

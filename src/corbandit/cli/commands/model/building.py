@@ -11,7 +11,6 @@ from corbandit.cli.commands.model.model_options import (
     Values,
     check_out,
     column_option,
-    dialect_of,
     parse_values,
     saved,
 )
@@ -21,18 +20,7 @@ from corbandit.cli.commands.model.printing import (
     print_names,
     print_written,
 )
-from corbandit.cli.table_options import (
-    Absent,
-    Columns,
-    DateFormat,
-    Decimal,
-    Delimiter,
-    Encoding,
-    Group,
-    Sheet,
-    Time,
-    reading,
-)
+from corbandit.cli.table_options import DIALECT, Group, Time, named, with_reading
 from corbandit.cli.terminal import print_json
 from corbandit.errors import OptionError
 from corbandit.phrasing import argument
@@ -42,12 +30,13 @@ if TYPE_CHECKING:
 
 _LIST = "As 2,4,6, a range 2:20 or 2:20:0.5, or a file."
 
-History = Annotated[Path | None, Option(help="A CSV or .xlsx file of the past, to get a mix from.")]
+History = Annotated[Path | None, Option(help="A table of the past, to get a mix from.")]
 
 
 Visitors = Annotated[str | None, column_option("With a period's totals, how many were offered it.")]
 
 
+@with_reading
 def pricing(
     prices: Annotated[str, Option(help=_LIST)],
     out: Out,
@@ -62,20 +51,15 @@ def pricing(
     values: Values = None,
     time: Time = None,
     group: Group = None,
-    column: Columns = None,
-    date_format: DateFormat = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Which price to ask."""
     from corbandit import problems
 
     check_out(out, history, prices)
-    dialect = dialect_of(decimal, delimiter, encoding, sheet)
-    model = problems.pricing(_listed("--prices", prices, "price", history, dialect), cost)
+    model = problems.pricing(_listed("--prices", prices, "price", history, reading), cost)
     columns: dict[str, Any] = {
         "willingness": willingness,
         "offered": offered,
@@ -83,10 +67,10 @@ def pricing(
         "visitors": visitors,
     }
     columns["values"] = parse_values(values)
-    options = reading(column, **columns, time=time, group=group, date_format=date_format)
-    _finish(model, out, as_json, history, options, dialect)
+    _finish(model, out, as_json, history, named(reading, **columns, time=time, group=group))
 
 
+@with_reading
 def bidding(
     bids: Annotated[str, Option(help=_LIST)],
     value: Annotated[float, Option(help="What a win is worth.")],
@@ -99,26 +83,21 @@ def bidding(
     values: Values = None,
     time: Time = None,
     group: Group = None,
-    column: Columns = None,
-    date_format: DateFormat = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """What to bid in a first-price auction."""
     from corbandit import problems
 
     check_out(out, history, bids)
-    dialect = dialect_of(decimal, delimiter, encoding, sheet)
-    model = problems.bidding(_listed("--bids", bids, "bid", history, dialect), value)
+    model = problems.bidding(_listed("--bids", bids, "bid", history, reading), value)
     columns: dict[str, Any] = {"rival": rival, "offered": offered, "won": won, "visitors": visitors}
     columns["values"] = parse_values(values)
-    options = reading(column, **columns, time=time, group=group, date_format=date_format)
-    _finish(model, out, as_json, history, options, dialect)
+    _finish(model, out, as_json, history, named(reading, **columns, time=time, group=group))
 
 
+@with_reading
 def stocking(
     quantities: Annotated[str, Option(help=_LIST)],
     price: Annotated[float, Option(help="What a unit sells for.")],
@@ -129,34 +108,28 @@ def stocking(
     demand: Annotated[str | None, column_option("True demand, including what went unmet.")] = None,
     stocked: Annotated[str | None, column_option("Or the units that were stocked,")] = None,
     sales: Annotated[str | None, column_option("and the units sold.")] = None,
-    absent: Absent = None,
     time: Time = None,
     group: Group = None,
-    column: Columns = None,
-    date_format: DateFormat = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """How many units to stock."""
     from corbandit import problems
 
     check_out(out, history, quantities)
-    dialect = dialect_of(decimal, delimiter, encoding, sheet)
-    listed = _listed("--quantities", quantities, "quantity", history, dialect)
+    listed = _listed("--quantities", quantities, "quantity", history, reading)
     model = problems.stocking(listed, price, cost, salvage)
-    columns = {"demand": demand, "stocked": stocked, "sales": sales, "absent": absent}
-    options = reading(column, **columns, time=time, group=group, date_format=date_format)
-    _finish(model, out, as_json, history, options, dialect)
+    columns = {"demand": demand, "stocked": stocked, "sales": sales}
+    _finish(model, out, as_json, history, named(reading, **columns, time=time, group=group))
 
 
 def _listed(
-    option: str, text: str, column: str, history: Path | None, dialect: dict[str, Any]
+    option: str, text: str, column: str, history: Path | None, reading: dict[str, Any]
 ) -> list[Any]:
     """The options to choose among. With a history, --sheet names the history's sheet."""
-    return parse_numbers(option, text, column, **dialect | ({"sheet": None} if history else {}))
+    dialect = {name: reading[name] for name in DIALECT if not (history and name == "sheet")}
+    return parse_numbers(option, text, column, **dialect)
 
 
 def _finish(
@@ -165,7 +138,6 @@ def _finish(
     as_json: bool,
     history: Path | None,
     options: dict[str, Any],
-    dialect: dict[str, Any],
 ) -> None:
     """Write a builder's model, with a mix if there is a history."""
     from corbandit.model.files.model_file import Document
@@ -173,10 +145,10 @@ def _finish(
     from corbandit.problems.doubts import slip_notes
 
     if history is not None:
-        past = from_history(model, history, **options, **dialect)
+        past = from_history(model, history, **options)
         summary = saved(Document(model, past.mix), out) | past.summary()
-    elif named := [argument(name) for name, given in options.items() if given is not None]:
-        raise OptionError(f"{named[0]} is about a history; give its file with --history")
+    elif unused := [of for of, given in options.items() if given is not None and of not in DIALECT]:
+        raise OptionError(f"{argument(unused[0])} is about a history; give its file with --history")
     else:
         summary = saved(Document(model), out) | {"notes": []}
     summary["notes"] += slip_notes(model)

@@ -11,17 +11,17 @@ from corbandit.cli.commands.model.model_options import (
     Values,
     check_out,
     column_option,
-    dialect_of,
     parse_values,
     saved,
 )
 from corbandit.cli.commands.model.printing import print_names, print_survey, print_written
-from corbandit.cli.table_options import Decimal, Delimiter, Encoding, Sheet
+from corbandit.cli.table_options import with_reading
 from corbandit.cli.terminal import print_json
 
-File = Annotated[Path, Argument(metavar="FILE", help="A CSV or .xlsx file.")]
+File = Annotated[Path, Argument(metavar="FILE", help="A CSV file, a workbook or Parquet.")]
 
 
+@with_reading
 def fit(
     file: File,
     state: Annotated[str, column_option("Each row's state, such as the customer's segment.")],
@@ -38,11 +38,9 @@ def fit(
     respondent: Annotated[
         str | None, column_option("Who answered, or 'row'; it gives C-UCB its pseudo-rewards.")
     ] = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    dialect: dict[str, Any],
 ) -> None:
     """Count a survey's answers into a model."""
     from corbandit.model.files.model_file import Document
@@ -51,7 +49,6 @@ def fit(
     check_out(out, file)
     layout: dict[str, Any] = {"arms": arms, "successes": successes, "totals": totals, "bins": bins}
     layout |= {"values": parse_values(values), "respondent": respondent}
-    dialect = dialect_of(decimal, delimiter, encoding, sheet)
     found = fit_survey(file, state=state, arm=arm, reward=reward, **layout, **dialect)
     summary = saved(Document(found.model, found.scenario.mix), out) | found.summary()
     if as_json:
@@ -61,6 +58,7 @@ def fit(
         print_written(summary, "each state's share of the answers")
 
 
+@with_reading
 def table(
     file: File,
     out: Out,
@@ -68,11 +66,9 @@ def table(
         bool | None,
         Option("--probabilities/--rewards", help="Cells are chances of a purchase, or rewards."),
     ] = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    dialect: dict[str, Any],
 ) -> None:
     """Read a typed table, with states in rows and arms in columns.
 
@@ -84,7 +80,7 @@ def table(
     from corbandit.tables.reading import read_table
 
     check_out(out, file)
-    typed = read_table(file, **dialect_of(decimal, delimiter, encoding, sheet))
+    typed = read_table(file, **dialect)
     document = read_typed_table(typed, probabilities)
     notes = [*typed.notes, *slip_notes(document.model)]
     if all(numeric_value(state) is not None for state in document.model.states):

@@ -26,10 +26,6 @@ def column_option(holds: str) -> Any:
     return Option(metavar="COLUMN", help=holds)
 
 
-def dialect_of(*given: str | None) -> dict[str, Any]:
-    return dict(zip(("decimal", "delimiter", "encoding", "sheet"), given, strict=True))
-
-
 def parse_values(given: list[str] | None) -> dict[str, float | None] | None:
     values: dict[str, float | None] = {}
     for text in given or ():
