@@ -36,10 +36,9 @@ class OfferBelief(Belief):
         self.line, self.lists = line, PriceLists(menu, setup.items, line.success)
         self._fit = OfferFit(setup, self.lists)
         self._ended: OfferFit | None = None  # as the fit would be if the day ended now
-        self._seen: dict[str | None, list[float]] = {}  # each group's count of each outcome
+        self._seen: dict[str | None, list[float]] = {}  # by group: each outcome's count, and rows
         self._waiting: list[Pulls] = []
         self._rows, self._growth, self._has_sums = 0, 0.0, False  # of those that wait
-        self.decisions = 0  # the rows learnt
 
     def learn(self, pulls: Pulls) -> None:
         if not pulls.counts.all():
@@ -52,11 +51,11 @@ class OfferBelief(Belief):
             self._fit.open(float(math.floor(time)))
             self._clear()
         self._ended, start = None, 0
-        self.decisions += len(pulls)
         columns = pulls.situations.groups.tolist(), pulls.outcomes.tolist(), pulls.counts.tolist()
         for end, (group, outcome, count) in enumerate(zip(*columns, strict=True), 1):
-            seen = self._seen.setdefault(group, [0.0, 0.0])
+            seen = self._seen.setdefault(group, [0.0, 0.0, 0.0])
             seen[outcome > 0] += count
+            seen[-1] += 1
             self._rows, self._growth = self._rows + 1, self._growth + count / seen[outcome > 0]
             self._has_sums |= count > 1
             if self._growth >= _GROWTH * len(self._seen) or self._rows >= _MOST_WAITING:
@@ -73,9 +72,9 @@ class OfferBelief(Belief):
         fit = self._fit if is_today and not self._has_sums else self._whole()
         return fit.curves(situations, is_today)
 
-    def results_of(self, groups: Categories) -> Floats:
-        """How many customers each row's group has had."""
-        return np.array([sum(self._seen.get(group, ())) for group in groups.tolist()])
+    def rows_of(self, groups: Categories) -> Floats:
+        """How many results each row's group has had. One may stand for many customers."""
+        return np.array([self._seen.get(group, [0.0])[-1] for group in groups.tolist()])
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
         fit, lists, found = self._whole(), self.lists, []

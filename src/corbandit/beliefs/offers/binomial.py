@@ -1,6 +1,4 @@
-"""The Gaussian factor that best stands for some successes and failures at unknown log-odds."""
-
-from typing import NamedTuple
+"""What some wins and losses make of a normal law of their log-odds."""
 
 import numpy as np
 from scipy.special import expit, log_expit
@@ -8,31 +6,23 @@ from scipy.special import expit, log_expit
 from corbandit.arrays import Floats
 
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(11)
-_LOG_MASSES = np.log(_MASSES / _MASSES.sum()) + _NODES**2 / 2
+_LOG_MASSES = np.log(_MASSES) + _NODES**2 / 2
 _MOST_STEPS = 60
 
 
-class Tilted(NamedTuple):
-    """What some results make of a normal law of the log-odds."""
-
-    mean: Floats
-    variance: Floats
-    log_evidence: Floats  # the chance of the results, in their given order
-
-
-def tilted(mean: Floats, variance: Floats, wins: Floats, losses: Floats) -> Tilted:
+def posterior_moments(
+    mean: Floats, variance: Floats, wins: Floats, losses: Floats
+) -> tuple[Floats, Floats]:
     """By quadrature around the posterior's peak, so that counts may be of any size."""
     peak, curvature = _peak(mean, variance, wins, losses)
     steps = np.multiply.outer(_NODES, curvature**-0.5)
     odds = peak + steps
     logs = (wins + losses) * log_expit(odds) - losses * odds - (odds - mean) ** 2 / (2 * variance)
     logs += _LOG_MASSES[:, None]
-    highest = logs.max(axis=0)
-    masses = np.exp(logs - highest)
-    total = masses.sum(axis=0)
-    shift = (masses * steps).sum(axis=0) / total
-    spread = (masses * (steps - shift) ** 2).sum(axis=0) / total
-    return Tilted(peak + shift, spread, highest + np.log(total / np.sqrt(curvature * variance)))
+    masses = np.exp(logs - logs.max(axis=0))
+    masses /= masses.sum(axis=0)
+    shift = (masses * steps).sum(axis=0)
+    return peak + shift, (masses * (steps - shift) ** 2).sum(axis=0)
 
 
 def _peak(mean: Floats, variance: Floats, wins: Floats, losses: Floats) -> tuple[Floats, Floats]:

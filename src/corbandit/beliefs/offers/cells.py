@@ -6,9 +6,10 @@ how its counts were split or which came first.
 """
 
 import numpy as np
+from scipy.special import log_expit
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.offers.binomial import tilted
+from corbandit.beliefs.offers.binomial import posterior_moments
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Reading, grown
 
 _ROOM = 250_000  # numbers; past this, the oldest cells' factors stay as they are
@@ -16,13 +17,13 @@ _LEAST_VISITED = 48  # old cells, with each batch of news
 _LEAST_BLUR = 1e-6  # of a cell's log-odds, however many it counts, to keep the algebra sound
 _SETTLED, _LONGEST_MOVE = 0.3, 2.0  # of any cell's log-odds in one pass
 _MOST_PASSES = 12
-_WINS, _LOSSES, _BLUR, _PLACE, _PRECISION, _PULL = range(6)
+_WINS, _LOSSES, _BLUR, _PLACE, _PRECISION, _PULL, _MEAN, _FIGURES = range(8)
 
 
 class OfferCells:
     def __init__(self) -> None:
         self.series: Ints = np.zeros(0, np.int64)
-        self._forms, self._figures = np.zeros((0, 0)), np.zeros((0, 6))
+        self._forms, self._figures = np.zeros((0, 0)), np.zeros((0, _FIGURES))
         self._keys = np.zeros(0)
         self._revisited = 0
 
@@ -46,13 +47,11 @@ class OfferCells:
         """Revisit every cell, in the light of all the others."""
         self._visit(weights, np.arange(len(self.series)))
 
-    def log_ratios(self, weights: Hierarchy, shifts: Floats) -> Floats:
+    def log_ratios(self, shifts: Floats) -> Floats:
         """Cells x shifts of the log-odds: how much likelier each shift makes the cell's results."""
-        mean, variance = _without_factor(weights.read(self.series, self._forms), self._figures)
-        means = np.add.outer(np.append(0, shifts), mean)
-        others = variance + self._figures[:, _BLUR], *self._figures[:, :_BLUR].T
-        logs = tilted(means.ravel(), *(np.tile(each, len(means)) for each in others)).log_evidence
-        return (logs[len(mean) :].reshape(len(shifts), -1) - logs[: len(mean)]).T
+        wins, losses, odds = self._figures.T[[_WINS, _LOSSES, _MEAN], :, None]
+        gains = log_expit(odds + shifts) - log_expit(odds)
+        return np.asarray((wins + losses) * gains - losses * shifts)
 
     def _count(self, series: Ints, forms: Floats, figures: Floats) -> Ints:
         """Add rows to the cells that have their forms, or to new ones. Returns those cells."""
@@ -94,6 +93,7 @@ class OfferCells:
                 reading = replace(reading, centre, cautious, slope)
             elif moved < _SETTLED:
                 break
+        figures[:, _MEAN] = reading.mean
         self._figures[cells] = figures
 
 
@@ -110,8 +110,8 @@ def _factors(reading: Reading, figures: Floats) -> tuple[Floats, Floats]:
     mean, variance = _without_factor(reading, figures)
     blur = figures[:, _BLUR]
     total = variance + blur
-    after = tilted(mean, total, figures[:, _WINS], figures[:, _LOSSES])
-    precision = np.maximum(1 / after.variance - 1 / total, 1e-9)
-    slope = precision * (after.mean - reading.mean) + (after.mean - mean) / total
+    after, spread = posterior_moments(mean, total, figures[:, _WINS], figures[:, _LOSSES])
+    precision = np.maximum(1 / spread - 1 / total, 1e-9)
+    slope = precision * (after - reading.mean) + (after - mean) / total
     damping = 1 / (1 + precision * blur)
     return precision * damping, slope * damping

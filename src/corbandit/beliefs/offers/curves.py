@@ -19,7 +19,7 @@ class OfferCurves(NamedTuple):
 
     mean: Floats  # rows x knots
     cov: Floats
-    lifts: Floats | None  # rows x knots x `LIFTS`: the odds of a change that nothing has shown
+    lifts: Floats  # rows x knots x `LIFTS`: the odds that a knot does so much better
 
     def draw(self, spreads: Floats, rng: np.random.Generator) -> Floats:
         """Rows x draws x knots, which never rise from one knot to the next.
@@ -33,29 +33,14 @@ class OfferCurves(NamedTuple):
         odds = self.mean[:, None] + noise @ _roots(self.cov).mT
         odds = _averaged(odds, np.maximum(1 - spreads**2, 0)[..., None] * variances)
         odds = _falling(odds, variances)
-        if self.lifts is not None:
-            self._lift(odds, spreads, rng)
+        # In some draws, every knot whose results leave enough doubt does better than they say.
+        luck = rng.random(spreads.shape) / spreads**2
+        rows, draws = np.nonzero(luck < self.lifts.max(axis=(1, 2))[:, None])
+        if len(rows):
+            lifts = (LIFTS * (luck[rows, draws, None, None] < self.lifts[rows])).max(axis=2)
+            lifts[:, 0] = np.minimum(lifts[:, 0], LIFTS[0])  # no easier offer bounds this one
+            odds[rows, draws] = np.minimum.accumulate(odds[rows, draws] + lifts, axis=1)
         return odds
-
-    def _lift(self, odds: Floats, spreads: Floats, rng: np.random.Generator) -> None:
-        """In some draws, an offer does better than was last seen, but no better than one that is
-        easier to accept and is known to be as it was.
-        """
-        assert self.lifts is not None
-        totals = self.lifts.reshape(len(odds), -1).cumsum(axis=1)
-        luck = rng.random(spreads.shape) * (1 + totals[:, -1:]) / np.maximum(spreads, 1e-9) ** 2
-        rows, draws = np.nonzero(luck < totals[:, -1:])
-        if not len(rows):
-            return
-        picks = (totals[rows] <= luck[rows, draws, None]).sum(axis=1)
-        knots, sizes = np.divmod(picks, len(LIFTS))
-        freshest = self.lifts[rows].sum(axis=2).argmin(axis=1)
-        ceilings = np.where(freshest <= knots, odds[rows, draws, freshest], np.inf)
-        lifted = np.minimum(odds[rows, draws, knots] + LIFTS[sizes], ceilings)
-        is_easier = np.arange(odds.shape[2]) <= knots[:, None]
-        odds[rows, draws] = np.maximum(
-            odds[rows, draws], np.where(is_easier, lifted[:, None], -np.inf)
-        )
 
 
 def _roots(covs: Floats) -> Floats:

@@ -31,14 +31,14 @@ from corbandit.model.situations import Categories, Situations
 
 # Variances, in log-odds. All are starting points, and are then fitted to the results.
 _LEVEL = Prior(9.0, 0.5, worth=2, drift=1)
-_SLOPE = Prior(0.64, 0.06, worth=1, drift=0.1, jump=0.1)  # this and the next, over the usual fall's
-_CURVE = Prior(0.04, 0.003, worth=2, drift=0.1, jump=0.1)
-_STEPS = Prior(4.0, 0.01, worth=10, drift=0.2, jump=2.0)  # of a whole list's steps together
+_SLOPE = Prior(0.3, 0.06, worth=1, drift=0.1, jump=0.1)  # this and the next, over the usual fall's
+_CURVE = Prior(0.02, 0.003, worth=2, drift=0.1, jump=0.1)
+_STEPS = Prior(3.0, 0.01, worth=2, drift=0.2, jump=2.0)  # of a whole list's steps together
 _FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
 _TILT = Prior(0.5, worth=0.15)  # a feature's effect on the slope
 _BEND = Prior(0.05, worth=0.15)
 _CALENDAR = Prior(0.005, worth=0.5)
-_VOLATILITY = Volatility(shocks=(0.02, 0.06, 0.12, 0.25, 0.5))
+_VOLATILITY = Volatility(shocks=(0.03, 0.1, 0.17, 0.25, 0.35, 0.5))
 _REVIEW_GROWTH = 1.2  # of the rows learnt, from one fitting of the variances to the next
 _EFFECT_DRAWS = 400
 
@@ -56,9 +56,9 @@ class OfferFit:
         fall, knots = 1.5 * lists.span + 1, lists.knots
         self._first_shape = weights.add_column(weights.add_family(_scaled(_SLOPE, fall**2)), fall)
         weights.add_column(weights.add_family(_scaled(_CURVE, fall**2)))
-        self._steps = weights.add_family(_scaled(_STEPS, 1 / (knots - 1)))
-        for _ in range(knots - 1):
-            weights.add_column(self._steps)
+        self._step = _scaled(_STEPS, 1 / (knots - 1))
+        for _ in range(knots - 1):  # each a family of its own, so that one may be a cliff
+            weights.add_column(weights.add_family(self._step))
         self._shape = slice(self._first_shape, weights.width)
         dated = {"weekday": _CALENDAR, "season": _CALENDAR, "holiday": _FEATURE}
         priors = EncoderPriors(_FEATURE, _FEATURE, _BEND, _FEATURE._replace(own=0.0), **dated)
@@ -73,7 +73,7 @@ class OfferFit:
         periods = float(self.calendar.periods_until(np.array(day)))
         self.day = day
         self._change.open(day)
-        self._unnoticed.wait(self._weights.size, periods)
+        self._unnoticed.wait(periods)
 
     def absorb(self, pulls: Pulls) -> None:
         weights, lists, at = self._weights, self.lists, pulls.situations
@@ -87,19 +87,20 @@ class OfferFit:
         self._rows += len(pulls)
         places, along = lists.places(which, pulls.arms), lists.along(which, pulls.arms)
         forms = self._forms(self._levels(at), along[:, None], places[:, None])[:, 0]
-        blurs = lists.gaps(which, pulls.arms, places) * weights.family_variances[0, self._steps]
+        blurs = lists.gaps(which, pulls.arms, places) * self._step.shared
         wins = pulls.counts * (pulls.outcomes == lists.success)
         figures = np.column_stack([wins, pulls.counts - wins, blurs, places])
-        self._cells.learn(weights, series, forms, figures)
+        cells = self._cells
+        cells.learn(weights, series, forms, figures)
+        knots = np.minimum(np.maximum(cells.places.round(), 0), lists.knots - 1).astype(np.int64)
+        self._unnoticed.weigh(weights.size, cells.series, knots, cells.log_ratios(LIFTS))
 
     def close(self) -> None:
         if not self._traded:
             return
-        weights, cells = self._weights, self._cells
-        cells.settle(weights)
+        self._cells.settle(self._weights)
+        changed = self._unnoticed.close()
         if self.day > -math.inf:
-            knots = np.clip(cells.places.round(), 0, self.lists.knots - 1).astype(np.int64)
-            changed = self._unnoticed.judge(cells.series, knots, cells.log_ratios(weights, LIFTS))
             self._change.close(np.array(sorted(self._traded)))
             self._change.unsettle(changed)
         self._cells, self._traded = OfferCells(), set()
@@ -112,10 +113,8 @@ class OfferFit:
         levels = self._levels(situations, periods)
         along = lists.knots_along[lists.of(situations.groups)]
         mean, cov = weights.joint(series, self._forms(levels, along, np.arange(lists.knots)))
-        if self.day == -math.inf:
-            return OfferCurves(mean, cov, None)
-        if periods is None:
-            return OfferCurves(mean, cov, self._unnoticed.odds(series, np.zeros(len(series))))
+        if periods is None or self.day == -math.inf:
+            return OfferCurves(mean, cov, self._unnoticed.odds(series))
         ahead = self._change.ahead(series, levels, periods)
         mean, cov = mean + ahead.mean[:, None], cov + ahead.variance[:, None, None]
         return OfferCurves(mean, cov, self._unnoticed.odds(series, periods))

@@ -1,8 +1,8 @@
-"""A change that only an untried offer would show, such as buyers coming to pay more.
+"""Doubt about offers that aren't being tried, such as whether buyers have come to pay more.
 
-Each knot of each series has the odds that its offer has become more successful unnoticed. They grow
-with time, and only results at that knot bring them down (Shiryaev, 1963). So doubt gathers where
-nothing is tried, and one lucky try calls for the next.
+Each knot of each series has the odds that its offer succeeds more often than the regression says.
+They grow with time, and only results at that knot bring them down (Shiryaev, 1963). So doubt
+gathers where nothing is tried, and one lucky try calls for the next.
 """
 
 import numpy as np
@@ -10,32 +10,42 @@ import numpy as np
 from corbandit.arrays import Floats, Ints
 from corbandit.beliefs.regression.hierarchy import with_room
 
-LIFTS = np.array([1.0, 2.5])  # in the log-odds of success
+LIFTS = np.array([1.0, 2.0, 4.0, 8.0])  # in the log-odds of success
 
-_HAZARD = 0.005  # the chance in a period, shared among the knots and the lifts
-_LIKELY, _LINGERING = 1.0, 0.3  # odds: at which a change is believed, and what is then left
+_FIRST = 0.02  # the odds before any result
+_HAZARD = 0.005  # what a period adds, shared among the knots
+_MOST_UNTRIED = 0.1  # the odds that time alone can bring
+_BELIEVED = 3.0
 
 
 class UnnoticedLifts:
     def __init__(self, knots: int) -> None:
-        self._odds = np.zeros((1, knots, len(LIFTS)))
-        self._hazard = _HAZARD / self._odds.size
+        self._odds = np.full((1, knots, len(LIFTS)), _FIRST)  # by series, as the period opened
+        self._logs = np.zeros(self._odds.shape)  # of the period's likelihood ratios
 
-    def odds(self, series: Ints, periods: Floats) -> Floats:
-        """Rows x knots x lifts, so far ahead."""
-        known = self._odds[np.where(series < len(self._odds), series, 0)]
-        return np.minimum(known + self._hazard * periods[:, None, None], _LIKELY)
+    def odds(self, series: Ints, periods: Floats | None = None) -> Floats:
+        """Rows x knots x lifts, now or so far ahead."""
+        odds = self._odds[series] * np.exp(self._logs[series])
+        return odds if periods is None else _aged(odds, periods[:, None, None])
 
-    def wait(self, size: int, periods: float) -> None:
+    def wait(self, periods: float) -> None:
+        self._odds[1:] = _aged(self._odds[1:], periods)
+
+    def weigh(self, size: int, series: Ints, knots: Ints, log_ratios: Floats) -> None:
+        """Take in all of the period's cells so far, for a hierarchy of so many series."""
         self._odds = with_room(self._odds, size)
-        self._odds[1:size] = np.minimum(self._odds[1:size] + self._hazard * periods, _LIKELY)
-
-    def judge(self, series: Ints, knots: Ints, log_ratios: Floats) -> Ints:
-        """Weigh some cells' results. Returns the series whose curves have probably changed."""
-        self._odds = with_room(self._odds, int(series.max()) + 1)
         logs = np.zeros(self._odds.shape)
         np.add.at(logs, (series, knots), log_ratios)
-        self._odds *= np.exp(np.minimum(logs, 50))
-        is_likely = self._odds > _LIKELY
-        self._odds[is_likely] = _LINGERING
-        return np.flatnonzero(is_likely.any(axis=(1, 2)))
+        self._logs = np.minimum(logs, 50)
+
+    def close(self) -> Ints:
+        """End the period. Returns the series whose curves have probably changed."""
+        self._odds *= np.exp(self._logs)
+        self._logs[:] = 0
+        is_believed = self._odds > _BELIEVED
+        self._odds[is_believed] = _MOST_UNTRIED
+        return np.flatnonzero(is_believed.any(axis=(1, 2)))
+
+
+def _aged(odds: Floats, periods: Floats | float) -> Floats:
+    return np.maximum(odds, np.minimum(odds + _HAZARD / odds.shape[1] * periods, _MOST_UNTRIED))
