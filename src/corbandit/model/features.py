@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from corbandit.errors import DataError, OptionError, listing, unknown
+from corbandit.model.groups import joined_name
 from corbandit.model.names import checked_text, is_missing, name_key
 
 MAX_FEATURES = 50
@@ -25,7 +26,7 @@ class Setting(NamedTuple):
 
     context: Context = ()
     group: str | None = None
-    time: float | None = None  # in days since 1970, UTC
+    time: float | None = None  # in days since 1970, on the shop's own clock
     baseline: int | None = None  # the arm that the group used before the experiment
 
 
@@ -78,7 +79,7 @@ class Features:
     def _undeclared(self, name: str) -> str:
         if self.kinds:
             return unknown("feature", name, self.kinds)
-        return f"the feature {name!r} wasn't declared; list it among the features at the start"
+        return f"the feature {name!r} wasn't declared; list it among the features, or add it"
 
 
 class Vocabulary:
@@ -97,17 +98,26 @@ class Vocabulary:
             if isinstance(value, str) and value not in self.categories[name]
         }
         for name in {name for name, _ in new}:
-            if len(self.categories[name]) + sum(of == name for of, _ in new) > MAX_CATEGORIES:
-                raise DataError(
-                    f"feature {name!r} would have over {MAX_CATEGORIES:,} categories, which is the "
-                    "limit; leave out an id, and give a product or a shop as the group"
-                )
+            added = sum(of == name for of, _ in new)
+            check_category_count(name, len(self.categories[name]) + added)
         for name, value in new:
             self.categories[name].add(value)
 
 
 def checked_group(value: object) -> str | None:
+    """From a name, or from the parts that several columns give, such as a shop and a product."""
+    if isinstance(value, Mapping | list | tuple):
+        parts = list(value.values() if isinstance(value, Mapping) else value)
+        return checked_text("group", joined_name([_category("group", part) for part in parts]))
     return None if _is_blank(value) else _category("group", value)
+
+
+def check_category_count(feature: str, categories: int) -> None:
+    if categories > MAX_CATEGORIES:
+        raise DataError(
+            f"feature {feature!r} would have over {MAX_CATEGORIES:,} categories, which is the "
+            "limit; leave out an id, and give a product or a shop as the group"
+        )
 
 
 def check_group_count(groups: int) -> None:

@@ -24,6 +24,9 @@ class Menu(NamedTuple):
     lowest: float = 0.0
     highest: float = np.inf
 
+    def allows(self, arm: float) -> bool:
+        return self.lowest <= arm <= self.highest if self.offered is None else arm in self.offered
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Requests:

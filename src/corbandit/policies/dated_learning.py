@@ -16,6 +16,7 @@ from corbandit.policies.learner import BatchLearner
 
 Rule: TypeAlias = Callable[[Any, Requests, int, np.random.Generator], Allocations]
 
+LONGEST_DELAY = 30  # days; results that are later than this are a backfill, and no habit
 _MOST_BATCHES = 64  # that one day's results are kept in, since each has an overhead
 _DRAWS = 200
 
@@ -23,7 +24,7 @@ _DRAWS = 200
 class BeliefLearner(BatchLearner):
     """It learns only when asked. A late result makes it go back, to a copy if it has one.
 
-    The copy trails the latest day by as much as results have been late, so where none are it
+    The copy trails the latest day by twice as long as results have been late, so where none are it
     costs nothing.
     """
 
@@ -35,6 +36,7 @@ class BeliefLearner(BatchLearner):
         self._belief, self._latest = start(setup), -math.inf
         self._trailing: Belief | None = None
         self._trailing_until = -math.inf  # it knows the days before this one
+        self._delay = 0.0  # the most days by which a result has been late
 
     def teach(self, pulls: Pulls, tickets: Floats | None = None) -> None:
         if len(pulls):
@@ -53,13 +55,18 @@ class BeliefLearner(BatchLearner):
         return best
 
     def state(self) -> Any:
-        """It leaves the results out, so whoever resumes from it can't go back past its last day."""
-        return self.belief, self._latest
+        """It holds only the results since the copy, so whoever resumes can't go back past that."""
+        belief, origin, horizon, recent = self.belief, self.belief, self._latest, {}
+        if self._delay:
+            origin = self._trail(self._latest - 2 * self._delay)
+            horizon = max(self._trailing_until, self.horizon)
+            recent = {day: [Pulls.joined(of)] for day, of in self._learnt.items() if day >= horizon}
+        return belief, self._latest, self._delay, origin, horizon, recent
 
     def resume(self, state: Any) -> None:
-        origin, self.horizon = state
+        belief, self._latest, self._delay, origin, self.horizon, self._learnt = state
         self._start = lambda _: self._copy(origin)
-        self._belief, self._latest = self._copy(origin), self.horizon
+        self._belief = self._copy(belief) if belief is origin else belief
 
     @property
     def belief(self) -> Belief:
@@ -68,30 +75,31 @@ class BeliefLearner(BatchLearner):
         return self._belief
 
     def _catch_up(self) -> None:
-        news, self._waiting = list(Pulls.joined(self._waiting).by_day()), []
+        waiting, self._waiting = Pulls.joined(self._waiting), []
+        news = list(waiting.by_day())
         for day, pulls in news:
-            batches = self._learnt.setdefault(day, [])
-            batches.append(pulls)
-            if len(batches) > _MOST_BATCHES:
-                batches[:] = [Pulls.joined(batches)]
+            _append(self._learnt.setdefault(day, []), pulls)
         earliest = news[0][0]
         assert earliest >= self.horizon, "a resumed learner was taught a day that it had passed"
+        if len(news) > 1 or earliest < self._latest:
+            days = np.floor(waiting.situations.days)
+            delays = np.fmax(np.fmax.accumulate(days), self._latest) - days
+            self._delay = float(delays[delays <= LONGEST_DELAY].max(initial=self._delay))
         if earliest < self._latest:
-            self._go_back(earliest)
+            self._belief = self._copy(self._trail(min(earliest, self._latest - 2 * self._delay)))
+            self._replay(self._belief, self._trailing_until, math.inf)
         else:
             for _, pulls in news:
                 self._belief.learn(pulls)
         self._latest = max(self._latest, news[-1][0])
 
-    def _go_back(self, day: float) -> None:
-        if self._trailing is None or day < self._trailing_until:
+    def _trail(self, until: float) -> Belief:
+        """The copy, made to know just the days before this one."""
+        if self._trailing is None or until < self._trailing_until:
             self._trailing, self._trailing_until = self._start(self.setup), -math.inf
-        until = day - (self._latest - day) if day > -math.inf else day
-        if until > self._trailing_until:
-            self._replay(self._trailing, self._trailing_until, until)
-            self._trailing_until = until
-        self._belief = self._copy(self._trailing)
-        self._replay(self._belief, self._trailing_until, math.inf)
+        self._replay(self._trailing, self._trailing_until, until)
+        self._trailing_until = until
+        return self._trailing
 
     def _copy(self, belief: Belief) -> Belief:
         shared = self.setup, self.setup.model, self.setup.items
@@ -100,3 +108,12 @@ class BeliefLearner(BatchLearner):
     def _replay(self, belief: Belief, first: float, until: float) -> None:
         for day in sorted(day for day in self._learnt if first <= day < until):
             belief.learn(Pulls.joined(self._learnt[day]))
+
+
+def _append(batches: list[Pulls], pulls: Pulls) -> None:
+    """Only batches of a like size are joined, so that a long day isn't copied again and again."""
+    batches.append(pulls)
+    if len(batches) > _MOST_BATCHES:
+        rest = np.cumsum([len(batch) for batch in reversed(batches)])[::-1]
+        first = int(np.argmax(rest[:-1] <= 2 * rest[1:]))
+        batches[first:] = [Pulls.joined(batches[first:])]

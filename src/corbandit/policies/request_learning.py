@@ -38,7 +38,7 @@ class RequestLearner(TableLearner):
     def allocate(self, requests: Requests, draws: int, rng: np.random.Generator) -> Allocations:
         shares, luck = np.zeros((len(requests), len(self.values))), kernel_rng(rng)
         settings = requests.situations.settings(self.setup.features)
-        for rows, available, terms in self._alike(requests):
+        for rows, available, terms in self.alike(requests):
             payoff = self.table.line_under(terms) if terms else self.table.payoff
             for row in rows.tolist():
                 (baseline,) = np.nonzero(self.values == requests.baselines[row])

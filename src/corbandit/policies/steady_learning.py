@@ -37,15 +37,16 @@ class SteadyLearner(TableLearner):
         fits, cells = self._count(pulls)
         self._learn(cells, pulls.counts[fits], None if tickets is None else tickets[fits])
 
-    def teach_cell(self, cell: int, count: int) -> None:
-        """`teach` for one undated result with no ticket, in a tenth of the time."""
-        self._counts[cell] += count
-        self._learn(np.array([cell]), np.array([float(count)]), None)
+    def teach_cells(self, cells: Ints, count: int, tickets: Floats | None) -> None:
+        """`teach` for one undated result whose `cells` are known, in a tenth of the time."""
+        for cell in cells.tolist():
+            self._counts[cell] += count
+            self._learn(cells, np.array([float(count)]), tickets)
 
     def allocate(self, requests: Requests, draws: int, rng: np.random.Generator) -> Allocations:
         shares, luck = np.zeros((len(requests), len(self.values))), kernel_rng(rng)
         affordable = max(4, draws * _QUICK_STATES**2 // len(self.table.states) ** 2)
-        for rows, available, terms in self._alike(requests):
+        for rows, available, terms in self.alike(requests):
             driver = self.driver_under(terms, requests.situations.days[rows[0]])
             if draws == 1:
                 shares[rows, driver.choose(available, luck, len(rows))[0]] = 1

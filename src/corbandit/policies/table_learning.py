@@ -43,7 +43,7 @@ class TableLearner(BatchLearner):
     def best(self, requests: Requests, rng: np.random.Generator) -> Floats:
         best, answer = np.empty(len(requests)), self.answer()
         doubt = is_built_in(self.policy) and bool(getattr(self.policy, "doubt", False))
-        for rows, available, terms in self._alike(requests):
+        for rows, available, terms in self.alike(requests):
             if answer is not None and answer in self.values[available]:
                 best[rows] = answer
                 continue
@@ -58,8 +58,8 @@ class TableLearner(BatchLearner):
         below = np.searchsorted(self.values[self._ascending], arms, side="right") - 1
         return np.where(below < 0, -1, self._ascending[below])
 
-    def _count(self, pulls: Pulls) -> tuple[Flags, Ints]:
-        """Add to the counts. Returns the rows that the table can express, and their cells."""
+    def cells(self, pulls: Pulls) -> tuple[Flags, Ints]:
+        """The rows that the table can express, and their cells."""
         arms, outcomes = self.positions(pulls.arms), pulls.outcomes
         fits = self.values[arms] == pulls.arms
         if isinstance(self.table.line, StockLine):
@@ -70,7 +70,10 @@ class TableLearner(BatchLearner):
             arms = np.where(is_plain, arms, standing_in)
             fits, outcomes = arms >= 0, np.minimum(outcomes.round(), self.values[arms])
         fits &= pulls.counts > 0
-        cells = self.table.feedback.first_cell[arms[fits]] + outcomes[fits].astype(np.int64)
+        return fits, self.table.feedback.first_cell[arms[fits]] + outcomes[fits].astype(np.int64)
+
+    def _count(self, pulls: Pulls) -> tuple[Flags, Ints]:
+        fits, cells = self.cells(pulls)
         np.add.at(self._counts, cells, self._faded(pulls.counts[fits], pulls.situations.days[fits]))
         return fits, cells
 
@@ -82,7 +85,7 @@ class TableLearner(BatchLearner):
         self._counts[:], self._counted_at = self.counts(latest), latest
         return np.asarray(counts * 2 ** (np.nan_to_num(days - latest) / self.setup.half_life))
 
-    def _alike(self, requests: Requests) -> Iterator[tuple[Ints, Flags, dict[str, float]]]:
+    def alike(self, requests: Requests) -> Iterator[tuple[Ints, Flags, dict[str, float]]]:
         """Rows that ask the same, with the arms on offer and the terms that aren't the table's."""
         usual = self.table.line.all_terms if self.table.line else {}
         alike: dict[tuple[float, ...], list[int]] = {}

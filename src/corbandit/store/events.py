@@ -17,6 +17,7 @@ DECISION, OBSERVATION = "decision", "observation"
 # and these say what became of it.
 REWARD, CORRECTION, VOID = "reward", "correction", "void"
 MODEL, ARM, TERMS = "model", "arm", "terms"
+CATALOGUE, ITEMS, FEATURES = "catalogue", "items", "features"
 RETIREMENT, REINSTATEMENT = "retirement", "reinstatement"
 CONCLUSION, REOPENING = "conclusion", "reopening"
 GROUP, FORGETTING, CLOCK = "group", "forgetting", "clock"

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Connection, Select, bindparam, func, literal, select
+from sqlalchemy import BigInteger, Connection, Select, bindparam, func, select
 
 from corbandit.errors import DamagedError
 from corbandit.store.caches import Caches
 from corbandit.store.events import CORRECTION, DECISION, GROUP, REWARD, VOID, Event
 from corbandit.store.forgetting import MASK, Forgotten
-from corbandit.store.schema import OBSERVED, events
+from corbandit.store.schema import DECIDED, OBSERVED, events
 from corbandit.store.statements import MOST_VALUES, Rendered
 
 _PAGE = 5_000
@@ -30,12 +30,13 @@ _MATCHING = {
     )
     for column in events.c["subject", "key"]
 }
-_FIRST_DECISION_AFTER = Rendered(
-    _EVENTS.where(events.c.seq >= _FIRST, events.c.time > bindparam("time"))
-    .where(events.c.kind == DECISION)
-    .order_by(events.c.seq)
-    .limit(1)
+_DECIDED_AFTER = (
+    select(events.c.time, events.c.seq)
+    .where(_OURS, DECIDED, events.c.time > _FIRST)
+    .order_by(events.c.time)
 )
+_DECIDED_BETWEEN = Rendered(_DECIDED_AFTER.where(events.c.time <= _LAST))
+_NTH_DECIDED_AFTER = Rendered(_DECIDED_AFTER.limit(1).offset(_SEQ))
 _OBSERVED_FROM = Rendered(
     _EVENTS.where(OBSERVED, events.c.seq >= _FIRST).order_by(events.c.seq).limit(_PAGE)
 )
@@ -52,6 +53,11 @@ _TALLY = Rendered(
 )
 _GROUPS = _EVENTS.where(events.c.group.is_not(None), events.c.kind == GROUP)
 _FIRST_OF_GROUP = Rendered(_GROUPS.where(events.c.group == bindparam("group")))
+_LATEST_IN_GROUP = Rendered(
+    _EVENTS.where(events.c.group == bindparam("group"), events.c.kind == bindparam("kind"))
+    .order_by(events.c.seq.desc())
+    .limit(_LAST)
+)
 _LATER = events.alias()
 _IS_VOID = select(_LATER.c.seq).where(
     _LATER.c.experiment == events.c.experiment,
@@ -168,28 +174,31 @@ class Log:
         query = _LAST_OWN_WITH_NO_GROUP if group is None else _LAST_OWN_IN_GROUP
         return next(iter(self._events(query, group=group)), None)
 
-    def first_decision_after(self, time: int, first: int) -> Event | None:
+    def latest_in_group(self, group: str, kind: str, count: int) -> list[Event]:
         self._send()
-        return next(iter(self._events(_FIRST_DECISION_AFTER, time=time, first=first)), None)
+        return self._events(_LATEST_IN_GROUP, group=group, kind=kind, last=count)
+
+    def decision_time(self, after: int = _TIMES.start, skipped: int = 0) -> int | None:
+        """When the first decision after a time was made, or the one so many places later."""
+        self._send()
+        values = {**self._ours, "first": after, "seq": skipped}
+        return next((row[0] for row in _NTH_DECIDED_AFTER.run(self._connection, values)), None)
+
+    def decided_between(self, after: int, until: int, head: int) -> Iterator[Event]:
+        """The latest event up to `head` of each decision made in that time, earliest first."""
+        self._send()
+        rows = _DECIDED_BETWEEN.run(self._connection, {**self._ours, "first": after, "last": until})
+        seqs = [seq for _, seq in sorted(rows) if seq <= head]
+        for start in range(0, len(seqs), _PAGE):
+            some = seqs[start : start + _PAGE]
+            latest = {of[0].seq: of[-1] for of in self.histories(min(some), max(some), head)}
+            yield from map(latest.__getitem__, some)
 
     def tally(self, after: int, since: int = _TIMES.start) -> defaultdict[str, KindTally]:
         """The events of each kind that follow a `seq` and aren't older than a time."""
         self._send()
         rows = _TALLY.run(self._connection, {**self._ours, "seq": after, "time": since})
         return defaultdict(KindTally, {kind: KindTally(*figures) for kind, *figures in rows})
-
-    def spread_times(self, first: int, start: int, step: int, now: int) -> None:
-        """Give the events from `first` on evenly spaced times, and their pulls the same."""
-        self._send()
-        ours = events.update().where(events.c.experiment == self._ours["experiment"])
-        ours = ours.where(events.c.seq >= first)
-
-        def spread(seq: Any) -> Any:
-            return literal(start, BigInteger) + (seq - first + 1) * literal(step, BigInteger)
-
-        self._connection.execute(ours.values(time=spread(events.c.seq)))
-        ahead = ours.where(events.c.pulled > now)
-        self._connection.execute(ahead.values(pulled=spread(events.c.subject)))
 
     def _events(self, query: Rendered | Select[Any], **values: object) -> list[Event]:
         return list(map(_shown, self._rows(query, **values)))

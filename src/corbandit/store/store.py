@@ -135,8 +135,8 @@ class Store:
             time: int | None = row[0]
         return time
 
-    def add(self, name: str, settings: str, first: Event) -> None:
-        """Store a new experiment with its first event."""
+    def add(self, name: str, settings: str, first: Event, *more: Event) -> None:
+        """Store a new experiment with its first events."""
         table = schema.experiments
         with self._transaction(self._backend.lock_schema) as (connection, _):
             if connection.scalar(select(table.c.id).where(table.c.name == name)) is not None:
@@ -146,7 +146,8 @@ class Store:
             row = table.insert().values(name=name, created=first.time, settings=settings)
             [[number]] = connection.execute(row).inserted_primary_key_rows
             log = Log(connection, number, salt=first.time)
-            log.append(first)
+            for event in (first, *more):
+                log.append(event)
             log.commit()
 
     def find(self, name: str) -> tuple[int, int, str]:

@@ -12,10 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from corbandit.arrays import Floats
 from corbandit.errors import DataError
-from corbandit.live.learner import Result
-from corbandit.model.features import Lesson
+from corbandit.live.results import Result
 
 log = logging.getLogger("corbandit")
 
@@ -39,10 +37,10 @@ class Pending:
     """A choice that the policy hasn't learnt from yet."""
 
     number: int
-    arm: int
+    arm: float
     batch: int  # the number of the first choice since the last report
-    ticket: Floats | None
-    outcome: int | None = None
+    ticket: tuple[float, ...] | None
+    result: Result | None = None
 
 
 class Queue:
@@ -56,8 +54,8 @@ class Queue:
     def __init__(self, proves: bool, seed: int) -> None:
         self._proves, self._seed = proves, seed
         self._pending: deque[Pending] = deque()
-        self._unanswered: defaultdict[int, dict[int, Pending]] = defaultdict(dict)  # arm, number
-        self.pools: defaultdict[int, list[int]] = defaultdict(list)  # outcomes, by arm
+        self._unanswered: defaultdict[Any, dict[int, Pending]] = defaultdict(dict)  # arm, number
+        self.pools: defaultdict[Any, list[Result]] = defaultdict(list)  # by arm
         self.open_batch: int | None = None
         self._warned = False
 
@@ -66,7 +64,7 @@ class Queue:
 
     def add(self, pending: Pending) -> None:
         self._pending.append(pending)
-        if pending.outcome is None:
+        if pending.result is None:
             self._unanswered[pending.arm][pending.number] = pending
 
     def unanswered(self) -> list[Pending]:
@@ -78,64 +76,63 @@ class Queue:
         ]
         return sorted(waiting, key=lambda pending: pending.number)
 
-    def reported(self) -> Iterator[tuple[int, int]]:
-        """The arm and the outcome of each result that is being held back."""
-        yield from ((each.arm, each.outcome) for each in self if each.outcome is not None)
-        yield from ((arm, outcome) for arm, pool in self.pools.items() for outcome in pool)
+    def reported(self) -> list[Result]:
+        """The results that are being held back."""
+        answered = [each.result for each in self if each.result is not None]
+        return answered + [result for pool in self.pools.values() for result in pool]
 
-    def answer(self, names: Sequence[object], lessons: Sequence[Lesson]) -> list[Result]:
+    def answer(self, names: Sequence[object], results: Sequence[Result]) -> list[Result]:
         """Note results, or refuse them all. Returns those that can now be learnt, in order."""
-        room = self._room_for_plain_names(names, lessons)
+        room = self._room_for_plain_names(names, results)
         unchosen = []
-        for name, lesson in zip(names, lessons, strict=True):
+        for name, result in zip(names, results, strict=True):
             if isinstance(name, Choice):
-                self._unanswered[lesson.arm].pop(name.number).outcome = lesson.counts[0][0]
-            elif room[lesson.arm] > 0:
-                room[lesson.arm] -= 1
-                self.pools[lesson.arm].append(lesson.counts[0][0])
+                self._unanswered[result.arm].pop(name.number).result = result
+            elif room[result.arm] > 0:
+                room[result.arm] -= 1
+                self.pools[result.arm].append(result)
             else:
-                unchosen.append(Result(lesson))
-        for arm in {lesson.arm for lesson in lessons if self.pools[lesson.arm]}:
+                unchosen.append(result)
+        for arm in {result.arm for result in results if self.pools[result.arm]}:
             self._deal(arm)
         self.open_batch = None
         ready = []
-        while self._pending and (outcome := self._pending[0].outcome) is not None:
-            pending = self._pending.popleft()
-            ready.append(Result(Lesson(pending.arm, ((outcome, 1),)), pending.ticket))
+        while self._pending and (answered := self._pending[0].result) is not None:
+            ready.append(answered._replace(ticket=self._pending.popleft().ticket))
         return ready + unchosen
 
     def _room_for_plain_names(
-        self, names: Sequence[object], lessons: Sequence[Lesson]
-    ) -> Counter[int]:
+        self, names: Sequence[object], results: Sequence[Result]
+    ) -> Counter[Any]:
         """How many choices of each arm are left for them. It changes nothing, so it may refuse."""
         claimed: set[int] = set()
-        arms = {lesson.arm for lesson in lessons}
+        arms = {result.arm for result in results}
         room = Counter({arm: len(self._unanswered[arm]) - len(self.pools[arm]) for arm in arms})
-        for row, (name, lesson) in enumerate(zip(names, lessons, strict=True)):
+        for row, (name, result) in enumerate(zip(names, results, strict=True)):
             place = f"row {row + 1}: " if len(names) > 1 else ""
             is_choice = isinstance(name, Choice)
-            if (is_choice or room[lesson.arm]) and [n for _, n in lesson.counts] != [1]:
+            if (is_choice or room[result.arm]) and result.count != 1:
                 raise DataError(
                     f"{place}a count would void the proof, which takes one result for each choice; "
                     "choose for each customer, or report these with chosen=False"
                 )
             if isinstance(name, Choice):
-                is_waiting = name.number in self._unanswered[lesson.arm] and room[lesson.arm]
+                is_waiting = name.number in self._unanswered[result.arm] and room[result.arm]
                 if name.number in claimed or not is_waiting:
                     raise DataError(
                         f"{place}choice {name.number} of arm {name!r} isn't waiting for a result; "
                         "report each choice once, to the bandit that made it"
                     )
                 claimed.add(name.number)
-                room[lesson.arm] -= 1
-        pairs = zip(names, lessons, strict=True)
-        plain = {lesson.arm: name for name, lesson in pairs if not isinstance(name, Choice)}
+                room[result.arm] -= 1
+        pairs = zip(names, results, strict=True)
+        plain = {result.arm: name for name, result in pairs if not isinstance(name, Choice)}
         for arm, name in plain.items():
             if room[arm] and len(self._unanswered[arm]) > 1:
                 self._check_plain_name(name, arm, claimed)
         return room
 
-    def _check_plain_name(self, name: object, arm: int, claimed: set[int]) -> None:
+    def _check_plain_name(self, name: object, arm: Any, claimed: set[int]) -> None:
         if not self._proves:
             if not self._warned:
                 self._warned = True
@@ -156,7 +153,7 @@ class Queue:
                 "number). Keep each choice's .number, since pandas and NumPy drop it"
             )
 
-    def _deal(self, arm: int) -> None:
+    def _deal(self, arm: Any) -> None:
         pool, waiting = self.pools[arm], self._unanswered[arm]
         if self._proves:
             oldest = next(iter(waiting.values()))
@@ -164,8 +161,8 @@ class Queue:
             if len(list(islice(batch, len(pool) + 1))) > len(pool):
                 return
             if len(pool) > 1:
-                pool.sort()
+                pool.sort(key=lambda result: result.outcome)
                 np.random.default_rng([self._seed, oldest.number]).shuffle(pool)
-        for number, outcome in zip(list(islice(waiting, len(pool))), pool, strict=True):
-            waiting.pop(number).outcome = outcome
+        for number, result in zip(list(islice(waiting, len(pool))), pool, strict=True):
+            waiting.pop(number).result = result
         pool.clear()

@@ -1,128 +1,186 @@
 """What a `Bandit` knows: facts, which last, and a learner, which follows from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from corbandit.arrays import Flags, Floats
+from corbandit.arrays import Flags
 from corbandit.live.bandit.choices import Choice, Pending, Queue
 from corbandit.live.bandit.facts import FactsInMemory
-from corbandit.live.learner import Learner, Result
-from corbandit.live.requests import check_new_terms, check_varying
-from corbandit.model.features import Features, Lesson, Setting, Vocabulary, check_group_count
-from corbandit.model.model import Model
+from corbandit.live.checks import check_holdout, check_varying
+from corbandit.live.inquiries import Inquiry, decide_in_turn, requests_of
+from corbandit.live.offering import Offering
+from corbandit.live.results import NOWHERE, Result, pulls_of, tickets_of
+from corbandit.model.features import Setting, Vocabulary, check_group_count
+from corbandit.model.requests import Requests
 from corbandit.numerics.rng import Rng
-from corbandit.policies.base import Policy, Request
+from corbandit.policies.base import Policy
+from corbandit.policies.deciding import Rules
 from corbandit.policies.driver import ALLOCATION_DRAWS
+from corbandit.policies.starting import start_learner
+from corbandit.policies.steady_learning import SteadyLearner
 
-NOWHERE = Setting()
+_BATCH = 65_536  # results taught at a time
 
 
 class Memory:
     """A bandit without its lock and its reading of input."""
 
-    def __init__(self, model: Model, policy: Policy, features: Features, seed: int) -> None:
-        self.model, self.policy, self.features, self.seed = model, policy, features, seed
-        if features:
-            check_varying(policy)
-        # A table's mix is taken as steady until a group or a time says otherwise.
-        self.is_steady = model.line is None and not features
-        self.has_set_terms = False
-        self.learner = self._fresh_learner(self.is_steady)
-        self.facts = FactsInMemory(model)
-        self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
-        self.vocabulary = Vocabulary(features)
+    def __init__(self, offering: Offering, policy: Policy, rules: Rules, seed: int) -> None:
+        self.policy, self.rules, self.seed = policy, rules, seed
+        self.facts, self.vocabulary = FactsInMemory(offering.model), Vocabulary(offering.features)
         self.groups: set[str] = set()
+        self.last_arms: dict[str | None, float] = {}
+        self.latest_day: float | None = None
         self.rng = Rng.seeded(seed, 0, 1)  # the stream of the simulator's first run
         self.choices = 0
-        self.settled: int | None = None  # the answer, where a rebuilt state has lost it
+        self.settled: float | None = None  # the answer, where a rebuilt state has lost it
+        self.relearn(offering)
+        self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
 
-    def request(
-        self, available: Flags, setting: Setting, terms: Mapping[str, object] | None
-    ) -> tuple[Learner, Request]:
-        """The request, and a learner that can answer it. It changes nothing."""
-        learner = self.learner if setting is NOWHERE else self._learner_for([setting])
-        if terms is None and not self.has_set_terms:
-            return learner, Request(available, self.model.payoff, setting)
-        line = self.model.line_under({} if terms is None else terms)
-        if terms:
-            check_new_terms(self.policy)
-        offered = line.worth_offering(available) if terms or self.has_set_terms else available
-        return learner.paying(line, self.facts), Request(offered, line, setting)
+    def relearn(self, offering: Offering) -> None:
+        """Make the learner again, from the facts."""
+        learner = start_learner(self.policy, replace(offering.setup, model=offering.current_model))
+        if not (self.policy.counts_suffice or self.policy.takes_request):
+            self.facts.shuffle_unordered()
+        self.offering, self.learner = offering, learner
+        # A compiled policy needs microseconds, so it is driven directly where no rule is in force.
+        self._direct = learner if isinstance(learner, SteadyLearner) else None
+        if offering.half_life or offering.items or self.rules != Rules():
+            self._direct = None
+        self._offer = lru_cache(maxsize=256)(self._flags_and_terms)
+        self._cells = lru_cache(maxsize=4096)(self._cells_of)
+        self._teach(self.facts.in_order())
 
-    def choose(self, learner: Learner, request: Request, count: int) -> list[str]:
-        tickets: Iterable[Floats | None]
-        if self.settled is not None and request.available[self.settled]:
-            arms, tickets = np.full(count, self.settled), [None] * count
+    def set_terms(self, terms: dict[str, float]) -> None:
+        """Only a policy that has built the rewards into its state gains by learning again."""
+        offering = replace(self.offering, terms={**self.offering.terms, **terms})
+        if isinstance(self.learner, SteadyLearner):
+            self.relearn(offering)
+        self.offering = offering
+
+    def set_items(self, source: Any, group: Any, replaces: bool) -> None:
+        old = self.offering
+        new = replace(old, items=old.changed_items(source, group, self.groups, replaces))
+        check_holdout(self.rules, new.baseline, new.items)
+        if new.items and not old.items:
+            check_varying(self.policy)
+        self.relearn(new)
+        new.name_strangers(self.groups)
+
+    def choose(self, inquiry: Inquiry, count: int) -> list[str]:
+        if not count:
+            return []
+        if self._direct is not None and self.settled is None:
+            available, terms = self._offer(inquiry.available, *inquiry.terms.items())
+            positions, tickets = self._direct.driver_under(terms).choose(available, self.rng, count)
+            arms = self._direct.values[positions].tolist()
+            written: Any = None if self.queue is None else map(tuple, tickets.tolist())
         else:
-            arms, tickets = learner.choose(request, self.rng, count)
-        first, names = self.choices + 1, self.model.arms
+            arms, written = self._decide(inquiry, count)
+        first, name = self.choices + 1, self.offering.name
         self.choices += count
         if self.queue is None:
-            return [names[arm] for arm in arms.tolist()]
+            return list(map(name, arms))
         batch = self.queue.open_batch = self.queue.open_batch or first
-        numbered = list(enumerate(arms.tolist(), first))
-        for (number, arm), ticket in zip(numbered, tickets, strict=True):
+        for number, (arm, ticket) in enumerate(zip(arms, written, strict=True), first):
             self.queue.add(Pending(number, arm, batch, ticket))
-        return [Choice(names[arm], number) for number, arm in numbered]
+        return [Choice(name(arm), number) for number, arm in enumerate(arms, first)]
 
-    def allocation(self, learner: Learner, request: Request) -> Floats:
+    def probabilities(self, inquiry: Inquiry) -> dict[float, float]:
         """Asking must change no later choice, so it has random numbers of its own."""
-        if self.settled is not None and request.available[self.settled]:
-            return np.bincount([self.settled], minlength=len(request.available)).astype(np.float64)
-        return learner.allocation(request, Rng.seeded(self.seed, self.choices, 2), ALLOCATION_DRAWS)
+        requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices, 1])
+        shares = self._shares(requests, ALLOCATION_DRAWS, rng)
+        if self.rules == Rules():
+            return shares
+        middles = np.cumsum(list(shares.values())) - np.array(list(shares.values())) / 2
+        found: dict[float, float] = {}
+        for luck in [(middles[0], 0.0), *((middle, 1.0) for middle in middles)]:
+            rules = np.zeros(1, np.int64), self.rules, dict(self.last_arms), np.array([luck])
+            made = decide_in_turn([shares], requests, *rules)
+            found[float(made.arms[0])] = float(made.probabilities[0])
+        return found
 
     def update(self, names: Sequence[object], results: list[Result], chosen: bool) -> None:
-        for lesson, _ in results:
-            if lesson.setting is not NOWHERE:
-                self.admit([result.lesson.setting for result in results])
-                break
+        if any(result.setting is not NOWHERE for result in results):
+            self.admit([result.setting for result in results])
+        if (latest := self.latest_day) is not None:  # undated results are then the latest
+            results = [_dated(it, latest) if it.setting.time is None else it for it in results]
         if self.queue is not None and chosen:
-            results = self.queue.answer(names, [result.lesson for result in results])
-        self.learner.teach(results)
-        self.facts.add(results, in_order=not self.learner.policy.counts_suffice)
+            results = self.queue.answer(names, results)
+        days = (it.setting.time for it in results if it.setting.time is not None)
+        is_too_late = latest is not None and min(days, default=math.inf) < self.learner.horizon
+        if not is_too_late:
+            self._teach(results)
+        self.facts.add(results, not self.policy.counts_suffice or bool(self.offering.half_life))
+        if is_too_late:
+            self.relearn(self.offering)
 
     def admit(self, settings: Sequence[Setting]) -> None:
-        """Note new categories and groups or, past a limit, refuse them all."""
-        groups = {
-            at.group for at in settings if at.group is not None and at.group not in self.groups
-        }
+        """Note new categories, groups and days or, past a limit, refuse them all."""
+        groups = {at.group for at in settings if at.group is not None} - self.groups
         if groups:
             check_group_count(len(self.groups) + len(groups))
-        learner = self._learner_for(settings)
+            if not (self.groups or self.offering.items):
+                check_varying(self.policy)
         self.vocabulary.admit(*[at.context for at in settings])
+        self.offering.name_strangers(groups)
         self.groups |= groups
-        self.learner, self.is_steady = learner, self.is_steady and learner is self.learner
+        days = [self.latest_day, *(at.time for at in settings)]
+        self.latest_day = max((day for day in days if day is not None), default=None)
 
-    def set_terms(self, terms: Mapping[str, object]) -> None:
-        model = self.model.with_terms(terms)
-        if model.problem != self.model.problem:
-            check_new_terms(self.policy)
-            self.learner = self.learner.paying(model.line_under({}), self.facts)
-            self.model, self.has_set_terms = model, True
-
-    def relearn(self) -> None:
-        """Make the learner again, from the facts."""
-        learner = self._fresh_learner(self.is_steady)
-        if not (learner.policy.counts_suffice or learner.policy.takes_request):
-            self.facts.shuffle_unordered()
-        self.learner = learner.relearn(self.facts)
-
-    def answer(self) -> int | None:
+    def answer(self) -> float | None:
         return self.learner.answer() if self.settled is None else self.settled
 
-    def _learner_for(self, settings: Sequence[Setting]) -> Learner:
-        if not self.policy.takes_request:
-            if not self.groups and any(at.group is not None for at in settings):
-                check_varying(self.policy)
-        elif self.is_steady and any(at.group is not None or at.time is not None for at in settings):
-            return self._fresh_learner(is_steady=False).relearn(self.facts)
-        return self.learner
+    def _decide(self, inquiry: Inquiry, count: int) -> tuple[list[float], Any]:
+        requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices])
+        shares = self._shares(requests, 1 if count == 1 else ALLOCATION_DRAWS, rng)
+        rows, luck = np.zeros(count, np.int64), rng.random((count, 2))
+        made = decide_in_turn([shares], requests, rows, self.rules, self.last_arms, luck)
+        if self.queue is None:
+            return made.arms.tolist(), None
+        tickets = zip(self.learner.tickets(made.arms).tolist(), made.held_out, strict=True)
+        is_over = self.settled is not None
+        return made.arms.tolist(), [None if held or is_over else tuple(of) for of, held in tickets]
 
-    def _fresh_learner(self, is_steady: bool) -> Learner:
-        policy = self.policy.when_steady(self.model) if is_steady else self.policy
-        return Learner(self.model, policy, self.features)
+    def _shares(
+        self, requests: Requests, draws: int, rng: np.random.Generator
+    ) -> dict[float, float]:
+        if self.settled is not None and requests.menus[0].allows(self.settled):
+            return {self.settled: 1.0}
+        return self.learner.allocate(requests, draws, rng).by_arm(0)
+
+    def _requests(self, inquiry: Inquiry) -> Requests:
+        if inquiry.group is not None:
+            self.offering.name_strangers([inquiry.group])
+        return requests_of([inquiry], self.offering, None)
+
+    def _flags_and_terms(self, available: Any, *terms: Any) -> tuple[Flags, dict[str, float]]:
+        assert self._direct is not None
+        [(_, flags, unusual)] = self._direct.alike(
+            self._requests(Inquiry(available, terms=dict(terms)))
+        )
+        return flags, unusual
+
+    def _cells_of(self, arm: float | None, outcome: float, sold_out: bool) -> Any:
+        assert self._direct is not None
+        result = Result(arm, outcome, sold_out)
+        return self._direct.cells(pulls_of([result], self.offering.features))[1]
+
+    def _teach(self, results: Sequence[Result]) -> None:
+        size = self.learner.ticket_size
+        if self._direct is not None and len(results) == 1 and results[0].count:
+            cells = self._cells(*results[0][:3])
+            self._direct.teach_cells(cells, results[0].count, tickets_of(results, size))
+            return
+        for start in range(0, len(results), _BATCH):
+            some = results[start : start + _BATCH]
+            self.learner.teach(pulls_of(some, self.offering.features), tickets_of(some, size))
 
 
-def single(arm: int, outcome: int, count: int = 1, setting: Setting = NOWHERE) -> Result:
-    return Result(Lesson(arm, ((outcome, count),) if count else (), setting))
+def _dated(result: Result, day: float) -> Result:
+    return result._replace(setting=result.setting._replace(time=day))

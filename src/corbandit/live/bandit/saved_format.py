@@ -1,4 +1,4 @@
-"""The JSON of a saved `Bandit`, in every version. docs/bandit.md describes it."""
+"""The JSON of a saved `Bandit`, in every version. docs/store-format.md describes it."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt, 
 from corbandit.errors import FileError
 
 FORMAT = "corbandit.Bandit"
-VERSION = 2
+VERSION = 3
 
 _Count = Annotated[int, Field(ge=0, le=2**63)]
 
@@ -19,23 +19,25 @@ class _Strict(BaseModel):
 
 
 class SavedLesson(_Strict):
-    arm: str
+    arm: str | None = None  # None for a demand that was seen with no known stock
     counts: list[tuple[str, _Count]]
     context: dict[str, str | FiniteFloat] = {}
     group: str | None = None
     time: FiniteFloat | None = None
     ticket: NonNegativeInt | None = None  # a position in `tickets`
+    sold_out: bool | None = None  # where the sales don't imply it
+    chosen: bool = True
 
 
 class SavedBandit(_Strict):
-    """The fields with a default are those that version 1 lacks."""
+    """The fields with a default are those that an earlier version lacks."""
 
     model: dict[str, Any]
     policy: str | None  # None for a user's own
     options: dict[str, Any]
     seed: Annotated[str, Field(pattern=r"^[0-9]{1,1000}$")]  # as text, which no parser rounds
     choices: _Count
-    results: list[tuple[str, str, _Count]]  # arm, outcome, count
+    results: list[tuple[str | None, str, _Count]]  # arm, outcome, count
     order: list[NonNegativeInt] | None  # positions in `lessons`
     pending: list[tuple[str, str | None]]  # the latest choices: arm, and outcome if reported
     settled_arm: str | None
@@ -50,6 +52,14 @@ class SavedBandit(_Strict):
     open_batch: _Count | None = None
     pooled: list[tuple[str, str]] = []
     checksum: str = ""
+
+    items: dict[str, Any] = {}
+    baseline: str | dict[str, str] | None = None
+    holdout: float | None = None
+    max_step: int | None = None
+    last_arms: list[tuple[str | None, str]] = []  # by group, under a limit on steps
+    holidays: str | None = None
+    half_life: FiniteFloat | None = None  # in days
 
 
 def checksum(facts: dict[str, Any]) -> str:

@@ -1,25 +1,32 @@
 """Saving a `Bandit`: facts, by name, and a cache that only the same code and facts will accept."""
 
+import hashlib
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from corbandit.arrays import Floats
 from corbandit.errors import FileError, OptionError, located
+from corbandit.live import checks, outcomes
 from corbandit.live.bandit.choices import Pending
-from corbandit.live.bandit.memory import Memory, single
+from corbandit.live.bandit.facts import Cell, cell_order
+from corbandit.live.bandit.memory import Memory
 from corbandit.live.bandit.saved_format import FORMAT, VERSION, SavedBandit, checksum, parse
-from corbandit.live.learner import Result
-from corbandit.live.snapshot import SnapshotError, dump_state, load_state
-from corbandit.model.features import Features, Lesson, Setting
+from corbandit.live.offering import Offering
+from corbandit.live.results import NOWHERE, Result
+from corbandit.live.saved_states import dumped_state, resume
+from corbandit.model.features import Features, Setting
 from corbandit.model.files import model_file
+from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.numerics.compiling import source_digest
 from corbandit.numerics.rng import Rng
 from corbandit.policies.base import Policy
 from corbandit.policies.registry import build_policy, is_built_in
+
+_Ticket = tuple[float, ...] | None
 
 
 def dumps(memory: Memory) -> str:
@@ -28,135 +35,158 @@ def dumps(memory: Memory) -> str:
         digest = checksum(facts)
     except (TypeError, ValueError) as error:
         raise FileError(f"the model's metadata can't be saved as JSON ({error})") from None
-    parts = [memory.learner.dump(group) for group in _saved_parts(memory)]
-    cache = {"rng": dump_state(_stamped_rng(memory, digest, parts)), "parts": parts}
+    state = dumped_state(memory.learner) if is_built_in(memory.policy) else None
+    cache = {"rng": memory.rng.words.tobytes().hex(), "state": state}
+    cache["stamp"] = _stamp(digest, cache)
     return json.dumps({**facts, "checksum": digest, "cache": cache}, separators=(",", ":"))
 
 
-def loads(text: str | bytes, policy: Policy | None) -> Memory:
+def loads(text: str | bytes, other: Policy | None) -> Memory:
     saved = parse(text)
-    with located("model"):
-        model = _model(saved)
-    memory = Memory(
-        model, policy or _policy(saved), Features(dict(saved.features)), int(saved.seed)
-    )
+    policy = other or _policy(saved)
+    rules = checks.checked_rules(policy, 0, saved.holdout, saved.max_step)
+    memory = Memory(offering := _offering(saved, policy), policy, rules, int(saved.seed))
     # Another policy's bets prove nothing about this one's question.
-    is_same = policy is None or memory.policy == (saved.policy and _policy(saved))
-    tickets = [
-        np.array(ticket) if is_same or not saved.policy else None for ticket in saved.tickets
-    ]
-    memory.has_set_terms = saved.has_set_terms
+    is_same = other is None or policy == (saved.policy and _policy(saved))
+    tickets = [tuple(ticket) if is_same or not saved.policy else None for ticket in saved.tickets]
     _restore_results(memory, saved, tickets)
     _restore_choices(memory, saved, tickets)
-    if not _restore_cache(memory, saved, _saved_parts(memory) if is_same else []):
-        memory.relearn()
+    state = _restore_cache(memory, saved)
+    if not (is_same and state and resume(memory.learner, state)):
+        memory.relearn(offering)
     if is_same and saved.settled_arm is not None and memory.learner.answer() is None:
-        memory.settled = model.arm_index(saved.settled_arm)
+        memory.settled = offering.arm(saved.settled_arm)
     return memory
 
 
 def _facts(memory: Memory) -> dict[str, Any]:
-    model, policy, queue, answer = memory.model, memory.policy, memory.queue, memory.answer()
-    tickets: dict[bytes, int] = {}
+    offering, policy, queue, answer = memory.offering, memory.policy, memory.queue, memory.answer()
+    model, totals, tickets = offering.current_model, memory.facts.totals, dict[_Ticket, int]()
 
-    def position(ticket: Floats | None) -> int | None:
-        return None if ticket is None else tickets.setdefault(ticket.tobytes(), len(tickets))
+    def position(ticket: _Ticket) -> int | None:
+        return None if ticket is None else tickets.setdefault(ticket, len(tickets))
 
-    def names(arm: int, outcome: int | None) -> tuple[str, str | None]:
-        return model.arms[arm], None if outcome is None else model.table[arm].label(outcome)
+    def names(arm: float | None, outcome: float | None) -> tuple[str | None, str | None]:
+        label = None if outcome is None else outcomes.outcome_label(model, arm, outcome)
+        return None if arm is None else offering.name(arm), label
 
-    def written(lesson: Lesson, ticket: Floats | None) -> dict[str, Any]:
-        context, group, time, _ = lesson.setting
-        counts = [(names(lesson.arm, outcome)[1], count) for outcome, count in lesson.counts]
-        details = {"context": memory.features.by_name(context) or None, "group": group}
-        row: dict[str, Any] = {"arm": model.arms[lesson.arm], "counts": counts, **details}
-        row |= {"time": time, "ticket": position(ticket)}
-        return {key: value for key, value in row.items() if value is not None}
+    def written(result: Result) -> dict[str, Any]:
+        (arm, label), (context, group, time, _) = names(*result[:2]), result.setting
+        is_implied = result.sold_out == outcomes.has_sold_out(model, *result[:2], None)
+        row = {"arm": arm, "counts": [(label, result.count)], "group": group, "time": time}
+        details = {
+            "context": offering.features.by_name(context) or None,
+            "ticket": position(result.ticket),
+            "sold_out": None if is_implied else result.sold_out,
+            "chosen": None if result.chosen else False,
+        }
+        return {key: value for key, value in {**row, **details}.items() if value is not None}
 
-    pools = sorted(queue.pools.items()) if queue else []
+    pooled = [result for pool in queue.pools.values() for result in pool] if queue else []
     return {
         "format": FORMAT,
         "version": VERSION,
         "model": model_file.packed(model),
         "arms": model.arms,
-        "has_set_terms": memory.has_set_terms,
-        "features": list(memory.features.kinds.items()),
+        "has_set_terms": bool(offering.terms),
+        "features": list(offering.features.kinds.items()),
+        "items": offering.items.stored(),
+        "holidays": offering.holidays,
+        "half_life": offering.half_life,
+        "baseline": offering.baseline,
+        "holdout": memory.rules.holdout or None,
+        "max_step": memory.rules.max_step,
         "policy": policy.name if is_built_in(policy) else None,
         "options": policy.options if is_built_in(policy) else {},
         "seed": str(memory.seed),
         "choices": memory.choices,
-        "results": [(*names(*cell), count) for cell, count in sorted(memory.facts.totals.items())],
-        "lessons": [written(*result) for result in memory.facts.kinds],
+        "last_arms": [(group, offering.name(arm)) for group, arm in memory.last_arms.items()],
+        "results": [
+            (*names(*of), totals[of]) for of in sorted(totals, key=cell_order) if totals[of]
+        ],
+        "lessons": list(map(written, memory.facts.kinds)),
         "order": memory.facts.order.tolist() or None,
-        "pending": [names(each.arm, each.outcome) for each in queue or ()],
+        "pending": [names(it.arm, it.result and it.result.outcome) for it in queue or ()],
         "bets": [(each.batch, position(each.ticket)) for each in queue or ()],
         "open_batch": queue.open_batch if queue else None,
-        "pooled": [names(arm, outcome) for arm, pool in pools for outcome in pool],
-        "tickets": [np.frombuffer(ticket).tolist() for ticket in tickets],
-        "settled_arm": None if answer is None else model.arms[answer],
+        "pooled": [names(*result[:2]) for result in sorted(pooled, key=lambda it: it.arm or 0)],
+        "tickets": list(tickets),
+        "settled_arm": None if answer is None else offering.name(answer),
     }
 
 
-def _saved_parts(memory: Memory) -> list[str | None]:
-    if not (is_built_in(memory.policy) and memory.learner.can_be_saved):
-        return []
-    return [None, *sorted(memory.groups)] if memory.learner.belief else [None]
+def _stamp(digest: str, cache: dict[str, Any]) -> str:
+    covered = f"{source_digest()} {digest} {cache['rng']} {cache['state']}"
+    return hashlib.sha256(covered.encode()).hexdigest()
 
 
-def _stamped_rng(memory: Memory, digest: str, parts: list[Any]) -> tuple[Any, ...]:
-    """The digests are constants in this state, so its checksum covers them."""
-    return source_digest(), digest, *(part["checksum"] for part in parts), memory.rng
-
-
-def _restore_cache(memory: Memory, saved: SavedBandit, groups: list[str | None]) -> bool:
-    """Whether the learner came back too. The random numbers may come back without it."""
-    with suppress(SnapshotError, LookupError, TypeError):
-        parts = saved.cache["parts"]
-        load_state(_stamped_rng(memory, saved.checksum, parts), saved.cache["rng"])
-        for group, part in zip(groups, parts, strict=False):
-            memory.learner.load(group, part)
-        return len(parts) == len(groups) > 0
+def _restore_cache(memory: Memory, saved: SavedBandit) -> str | None:
+    """Take the random numbers back, and return the learner's state, if the cache is sound."""
+    with suppress(LookupError, TypeError, ValueError):
+        if saved.cache["stamp"] == _stamp(saved.checksum, saved.cache):
+            memory.rng.words[:] = np.frombuffer(bytes.fromhex(saved.cache["rng"]), np.uint64)
+            return str(saved.cache["state"] or "")
     memory.rng = Rng.seeded(memory.seed, memory.choices, 1)  # a stream that it hasn't used
-    return False
+    return None
 
 
-def _restore_results(memory: Memory, saved: SavedBandit, tickets: list[Floats | None]) -> None:
-    model, facts, kinds = memory.model, memory.facts, []
+def _restore_results(memory: Memory, saved: SavedBandit, tickets: list[_Ticket]) -> None:
+    offering, facts, kinds = memory.offering, memory.facts, []
     with located("results"):
-        totals = [single(*_cell(model, arm, label), count) for arm, label, count in saved.results]
+        totals = [facts.plain(*_cell(offering, *row[:2]), row[2]) for row in saved.results]
         for row in saved.lessons:
-            counts = tuple((_cell(model, row.arm, label)[1], count) for label, count in row.counts)
-            setting = Setting(memory.features.context(row.context or None), row.group, row.time)
-            lesson = Lesson(model.arm_index(row.arm), counts, setting)
-            kinds.append(Result(lesson, None if row.ticket is None else tickets[row.ticket]))
-    memory.admit([kind.lesson.setting for kind in kinds])
+            at = Setting(offering.features.context(row.context or None), row.group, row.time)
+            ticket = None if row.ticket is None else tickets[row.ticket]
+            about = NOWHERE if at == NOWHERE else at, row.chosen, ticket
+            cells = [(_cell(offering, row.arm, label), count) for label, count in row.counts]
+            kinds.append([
+                Result(*of, outcomes.has_sold_out(offering.model, *of, row.sold_out), n, *about)
+                for of, n in cells
+            ])  # fmt: skip
+    memory.admit([result.setting for kind in kinds for result in kind])
     is_in_range = max(saved.order or (), default=-1) < len(kinds)
-    facts.add(map(kinds.__getitem__, saved.order or () if is_in_range else ()), in_order=True)
+    order = saved.order or () if is_in_range else ()
+    facts.add((result for position in order for result in kinds[position]), in_order=True)
     facts.totals.clear()
     facts.add(totals, in_order=False)
     if not is_in_range or min(facts.unordered().values(), default=0) < 0:
         raise FileError('"order" and "results" disagree; load an unedited copy')
 
 
-def _restore_choices(memory: Memory, saved: SavedBandit, tickets: list[Floats | None]) -> None:
-    model, queue, memory.choices = memory.model, memory.queue, saved.choices
+def _restore_choices(memory: Memory, saved: SavedBandit, tickets: list[_Ticket]) -> None:
+    offering, queue, memory.choices = memory.offering, memory.queue, saved.choices
+    memory.last_arms = {group: offering.arm(arm, True) for group, arm in saved.last_arms}
+
+    def result(arm: str, label: str) -> Result:
+        return memory.facts.plain(*_cell(offering, arm, label))
+
     with located("pending"):
-        pooled = [_cell(model, arm, label) for arm, label in saved.pooled]
+        pooled = [result(*row) for row in saved.pooled]
         pending = [
-            (model.arm_index(arm), None if label is None else _cell(model, arm, label)[1])
-            for arm, label in saved.pending
+            (offering.arm(arm), result(arm, of) if of else None) for arm, of in saved.pending
         ]
     if queue is None:
-        reported = [single(arm, seen) for arm, seen in (*pending, *pooled) if seen is not None]
-        memory.facts.add(reported, in_order=False)
+        memory.facts.add([*(seen for _, seen in pending if seen), *pooled], in_order=False)
         return
     first = saved.choices - len(pending) + 1
-    for number, ((arm, outcome), (batch, bet)) in enumerate(zip(pending, saved.bets, strict=True)):
-        ticket = None if bet is None else tickets[bet]
-        queue.add(Pending(first + number, arm, batch, ticket, outcome))
-    for arm, outcome in pooled:
-        queue.pools[arm].append(outcome)
+    for number, ((arm, seen), (batch, bet)) in enumerate(zip(pending, saved.bets, strict=True)):
+        queue.add(Pending(first + number, arm, batch, None if bet is None else tickets[bet], seen))
+    for seen in pooled:
+        queue.pools[seen.arm].append(seen)
     queue.open_batch = saved.open_batch
+
+
+def _offering(saved: SavedBandit, policy: Policy) -> Offering:
+    with located("model"):
+        model = _model(saved)
+    features, items = Features(dict(saved.features)), Items.from_stored(saved.items)
+    if features or items:
+        checks.check_varying(policy)
+    if saved.half_life is not None:
+        checks.checked_half_life(policy, f"{saved.half_life:f}d")
+    terms = model.line.terms if model.line and saved.has_set_terms else {}
+    offering = Offering(model, policy, features, items, terms, baseline=saved.baseline)
+    return replace(offering, holidays=saved.holidays, half_life=saved.half_life)
 
 
 def _model(saved: SavedBandit) -> Model:
@@ -172,6 +202,6 @@ def _policy(saved: SavedBandit) -> Policy:
     return build_policy(saved.policy, saved.options)
 
 
-def _cell(model: Model, arm: str, label: str) -> tuple[int, int]:
-    index = model.arm_index(arm)
-    return index, model.table[index].labelled(label)
+def _cell(offering: Offering, name: str | None, label: str) -> Cell:
+    arm = None if name is None else offering.arm(name, True)
+    return arm, outcomes.labelled_outcome(offering.model, arm, label)

@@ -1,150 +1,130 @@
-"""Estimating the probabilities that decisions are sampled from. No lock is held meanwhile."""
+"""The probabilities that decisions are sampled from: making them, and knowing when they are stale."""
 
+import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from corbandit.arrays import Floats
-from corbandit.live.experiment.learning.drawing import posterior_draws
-from corbandit.live.experiment.learning.ordering import FactsInLog
-from corbandit.live.experiment.learning.teaching import Teacher
-from corbandit.live.experiment.state.log_summary import Allocation, Scope
+from corbandit.live.experiment.state.log_summary import LoggedAllocation
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.learner import Learner
-from corbandit.live.requests import flags_of
-from corbandit.model.features import Setting
-from corbandit.model.line import Line
-from corbandit.model.model import Model
-from corbandit.numerics.rng import Rng
-from corbandit.policies.base import Request
+from corbandit.live.experiment.teaching import LogReader
+from corbandit.live.inquiries import Inquiry
+from corbandit.model.requests import Requests
+from corbandit.policies.allocations import Allocations
+from corbandit.policies.learner import BatchLearner
 from corbandit.store import events
 
 # Estimating an allocation takes hundreds of draws, so a busy experiment keeps one
 _GROWTH = 0.05  # until the data have grown by this share,
 _PATIENCE = 10_000_000  # or have changed at all and this many microseconds have passed,
-_MOST_EVENTS = 2_000  # and never for longer than this.
+_MOST_EVENTS = 2_000  # and never for longer than this,
+_FADING_STEPS = 16  # or than this part of a half-life.
 _DRAWS = 250
 
 
-class Proposal(NamedTuple):
-    """An allocation that isn't in the log yet."""
+class NewAllocation(NamedTuple):
+    """One that isn't in the log yet. `LoggedAllocation` explains the fields."""
 
     probabilities: dict[str, float]
-    tickets: str | int | None  # as JSON, or the event that already holds them
     lessons: int
     lasts: int
+    until: int | None
+    tickets: str | None  # as JSON
 
 
-class Prepared(NamedTuple):
-    """Allocations for some scopes. They hold until the rules change."""
+def keys_of(session: Session, inquiries: Sequence[Inquiry], requests: Requests) -> list[str]:
+    """Requests with one key can share an allocation. It is a hash, so it gives no context away."""
+    policy, days = session.settings.required_policy(), np.floor(requests.situations.days).tolist()
+    menus = [repr(None if of.offered is None else of.offered.tobytes()) for of in requests.menus]
+    terms = zip(*(column.tolist() for column in requests.terms.values()), days, strict=True)
+    keys = []
+    for inquiry, menu, (*amounts, day) in zip(inquiries, requests.menu_of, terms, strict=True):
+        setting = (inquiry.group, inquiry.context, day) if policy.takes_request else None
+        text = f"{session.settings.seed} {menus[menu]} {amounts} {setting}"
+        keys.append(hashlib.sha256(text.encode()).hexdigest()[:24])
+    return keys
 
-    rules: object
-    by_scope: dict[Scope, Allocation | Proposal]
 
-
-def rules_of(session: Session) -> object:
-    summary = session.summary
-    ending = summary.is_concluded, summary.concluded_arm
-    return summary.model, summary.retired, summary.rewritten, ending
-
-
-def fresh_allocation(session: Session, scope: Scope) -> Allocation | None:
-    summary, known = session.summary, session.summary.allocation_for(scope)
-    if known is None:
+def fresh(session: Session, key: str) -> LoggedAllocation | None:
+    summary, now, known = session.summary, session.now, session.summary.allocations.get(key)
+    if known is None or now < known.time - _PATIENCE:
         return None
-    lasts = known.lasts if session.now < known.time + _PATIENCE else 1
+    lasts = known.lasts if now < known.time + _PATIENCE else 1
     is_fresh = (
         summary.lessons < known.lessons + lasts
         and summary.head < known.seq + _MOST_EVENTS
-        and summary.cells.step(session.now) == summary.cells.step(known.time)
+        and (known.until is None or now < known.until)
     )
     return known if is_fresh else None
 
 
-def prepare(session: Session, teacher: Teacher, wanted: Mapping[Scope, Setting]) -> Prepared:
-    session.close_windows()
-    learner, rng = None, Rng.seeded(session.settings.seed, session.next_seq)
-    by_scope: dict[Scope, Allocation | Proposal] = {}
-    for scope, setting in wanted.items():
-        if fresh := fresh_allocation(session, scope):
-            by_scope[scope] = fresh
-            continue
-        learner = learner or teacher.informed(session, (at.group for at in wanted.values()))
-        by_scope[scope] = _propose(session, learner, scope, setting, rng)
-    return Prepared(rules_of(session), by_scope)
-
-
-def request_for(session: Session, scope: Scope, setting: Setting) -> Request:
-    model = session.model
-    available = session.active if scope.among is None else flags_of(model, scope.among)
-    if scope.terms is None:
-        return Request(available, model.payoff, setting)
-    line = model.line_under(json.loads(scope.terms))
-    return Request(line.worth_offering(available), line, setting)
-
-
-def store(session: Session, scope: Scope, proposal: Proposal) -> Allocation:
-    probabilities, tickets, lessons, lasts = proposal
-    if isinstance(tickets, str):
-        tickets = session.append(events.TICKETS, detail=tickets).seq
-    content = {"among": scope.among, "probabilities": probabilities, "lessons": lessons}
-    content |= {"lasts": lasts, "day": scope.day}
-    columns = {"group": scope.group, "context": scope.context, "terms": scope.terms}
-    session.append(events.ALLOCATION, content, tickets=tickets, **columns)
-    return session.summary.allocations[-1]
-
-
-def _propose(
-    session: Session, learner: Learner, scope: Scope, setting: Setting, rng: Rng
-) -> Proposal:
-    model, summary, floor = session.model, session.summary, session.settings.floor
-    request = request_for(session, scope, setting)
-    if isinstance(line := request.payoff, Line):
-        learner = learner.paying(line, FactsInLog(session, learner.ticket_size > 0))
+def allocate(
+    session: Session, reader: LogReader, requests: Requests, keys: Sequence[str]
+) -> list[NewAllocation]:
+    """This is the slow part of a decision, so the session should be a reader's."""
+    learner, summary, name = reader.learner(session), session.summary, session.offering.name
+    rng = np.random.default_rng([session.settings.seed, session.next_seq])
     if summary.is_concluded:
-        shares = np.arange(len(model.arms)) == _final_arm(session, learner, request)
+        found = Allocations.of_draws(_final_arms(session, learner, requests, rng)[:, None])
     else:
-        shares = learner.allocation(request, rng, _draws(model))
-        shares = floor * request.available + max(0, 1 - floor * request.available.sum()) * shares
-    arms = np.flatnonzero(shares > 0).tolist()
-    return Proposal(
-        probabilities={model.arms[arm]: float(shares[arm]) for arm in arms},
-        tickets=None if summary.is_concluded else _tickets(session, learner, arms),
-        lessons=summary.lessons,
-        lasts=max(1, int(_GROWTH * _evidence(session, scope))),
-    )
+        found = learner.allocate(requests, _DRAWS, rng)
+    made, until = [], _expiry(session)
+    for row, key in enumerate(keys):
+        # A rare context learns from each result, however busy the experiment is.
+        served = summary.allocations[key].served if key in summary.allocations else 0
+        lasts = max(1, int(_GROWTH * min(served, max(summary.lessons, reader.mark.taught))))
+        probabilities = {name(arm): share for arm, share in found.by_arm(row).items()}
+        tickets = _tickets(session, learner, requests.menus[requests.menu_of[row]].offered)
+        made.append(NewAllocation(probabilities, summary.lessons, lasts, until(lasts), tickets))
+    return made
 
 
-def _final_arm(session: Session, learner: Learner, request: Request) -> int:
-    """The arm that was named or proven, if it is available, or else the best on average."""
-    named = session.summary.concluded_arm
-    arm = learner.answer() if named is None else session.model.arm_index(named)
-    if arm is not None and request.available[arm]:
-        return arm
-    means: Floats = posterior_draws(session, learner, request.setting, request.payoff).means
-    return int(np.where(request.available, means.mean(axis=0), -np.inf).argmax())
+def store(session: Session, key: str, new: NewAllocation) -> LoggedAllocation:
+    """Tickets seldom change, so the last event with some is often reused."""
+    content, seq = new._asdict() | {"serves": key}, None
+    if (tickets := content.pop("tickets")) is not None:
+        seq = session.summary.tickets
+        if seq is None or session.log.at(seq).detail != tickets:
+            seq = session.append(events.TICKETS, detail=tickets).seq
+    session.append(events.ALLOCATION, content, tickets=seq)
+    return session.summary.allocations[key]
 
 
-def _evidence(session: Session, scope: Scope) -> float:
-    """How much is known in this scope. A rare context learns from each result, however busy."""
-    summary = session.summary
-    if session.settings.lets_mix_vary:
-        known = summary.allocation_for(scope)
-        return min(summary.lessons, known.served if known else 0)
-    return min(sum(weight for *_, weight in summary.cells.weights(session.now)), summary.decisions)
+def _final_arms(
+    session: Session, learner: BatchLearner, requests: Requests, rng: np.random.Generator
+) -> Floats:
+    """The arm that was named, where it is on offer, and else the best."""
+    name = session.summary.concluded_arm
+    arms = np.full(len(requests), np.nan if name is None else session.offering.arm(name, True))
+    for menu, rows in requests.by_menu():
+        if not menu.allows(arms[rows[0]]):
+            arms[rows] = np.nan
+    if (unnamed := np.isnan(arms)).any():
+        arms[unnamed] = learner.best(requests[unnamed], rng)
+    return arms
 
 
-def _draws(model: Model) -> int:
-    """Fewer where a draw is slow. The policy's own law is followed on average, however few."""
-    return max(4, min(_DRAWS, _DRAWS * 100**2 // len(model.states) ** 2))
+def _expiry(session: Session) -> Callable[[int], int | None]:
+    """When an allocation that lasts for so many lessons goes stale, with no event to show it."""
+    now, window, half_life = session.now, session.settings.window, session.settings.half_life
+    faded = [] if half_life is None else [now + half_life // _FADING_STEPS]
+    if window is None:
+        return lambda _: min(faded, default=None)
+    first = session.log.decision_time(now - window, 0) or now
+    limits = [*faded, max(first + window, now + _PATIENCE)]
+
+    def until(lasts: int) -> int:
+        last = first if lasts == 1 else session.log.decision_time(now - window, lasts - 1)
+        return min(*limits, (last or now) + window)
+
+    return until
 
 
-def _tickets(session: Session, learner: Learner, arms: list[int]) -> str | int | None:
-    """These arms' tickets. They seldom change, so the last event with some is often reused."""
-    if not learner.ticket_size:
+def _tickets(session: Session, learner: BatchLearner, arms: Floats | None) -> str | None:
+    if not learner.ticket_size or session.summary.is_concluded or arms is None:
         return None
-    text = json.dumps({session.model.arms[arm]: learner.ticket(arm).tolist() for arm in arms})
-    last = session.summary.tickets
-    return last if last is not None and session.log.at(last).detail == text else text
+    names = map(session.offering.name, arms.tolist())
+    return json.dumps(dict(zip(names, learner.tickets(arms).tolist(), strict=True)))

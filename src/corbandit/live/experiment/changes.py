@@ -1,133 +1,140 @@
-"""Changing the rules: arms, terms and the ending. The history stays true under each."""
+"""Changing what is offered: arms, terms, items, features and the ending. History stays true.
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+Checking a large model or table takes seconds. So such a change is drafted with no lock held, as an
+action that is refused its turn if another change has come first.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 from corbandit.errors import ConflictError, ModelError, OptionError
+from corbandit.live.checks import check_holdout, check_varying, refuse_if_allocation_is_fixed
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.requests import refuse_if_allocation_is_fixed
+from corbandit.live.experiment.state.transactions import Transactions
+from corbandit.model.features import Features
 from corbandit.model.files import model_file
+from corbandit.model.items import Items
+from corbandit.model.line import storable_terms
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text, name_key, numeric_value
 from corbandit.problems.builders import with_arms
 from corbandit.store import events
-from corbandit.store.log import Log
+
+Draft: TypeAlias = dict[str, Any] | None  # the arguments of `Session.append`, or no change
 
 _FIXED_ARMS = "create another experiment with the arms you want"
+_MOST_ITEM_EVENTS = 32  # that are read to know the items; then they are all stored again
 
 
-class Addition(NamedTuple):
-    """A larger model, and the model events that it was built on."""
+def apply(log: Transactions, draft: Callable[[Session], Draft]) -> bool:
+    """Whether anything changed."""
 
-    base: Sequence[int]
-    larger: Model
+    def append(session: Session) -> bool:
+        return session.summary.changed == known and bool(session.append(**event or {}))
 
-
-def stored_model(log: Log, seqs: Sequence[int]) -> Model:
-    """The model in the first of these events, with the arm that each of the others adds."""
-    whole, *added = map(log.at, seqs)
-    with whole.being_read():
-        model = model_file.unpacked(whole.content)
-    values: list[Any] = []
-    for event in added:  # a run of prices is added at once
-        with event.being_read():
-            if event.detail is None:
-                values.append(float(str(event.arm)))
-            else:
-                model, values = with_arms(model, values) if values else model, []
-                model = model.with_arm(model_file.arm_from_dict(event.arm, event.content))
-    return with_arms(model, values) if values else model
+    while True:
+        with log.reading() as session:
+            event, known = draft(session), session.summary.changed
+        if event is None or log.write(append):
+            return event is not None
 
 
-def prepare_addition(session: Session, arm: object, table: Mapping[str, Any] | None) -> Addition:
-    """Checking that the policy accepts a large model takes seconds, so no lock is held here."""
-    model, name = session.model, checked_text("arm's name", arm)
-    if _known(model, name) is None:
-        refuse_if_allocation_is_fixed(session.settings.policy, "adding an arm", _FIXED_ARMS)
-        if table is None:
-            model = _rebuilt(model, name)
-        elif session.summary.terms:
-            raise OptionError("an arm with a table can't follow the terms that were set; omit it")
-        else:
-            model = model.with_arm(model_file.arm_from_dict(name, table))
-        session.settings.check_model(model)
-    return Addition(session.summary.model, model)
-
-
-def add(session: Session, arm: object, table: Any, addition: Addition) -> bool | None:
-    """Whether anything changed, or None if another writer changed the model first."""
-    if addition.base != session.summary.model:
+def new_arm(session: Session, arm: object, table: Mapping[str, Any] | None) -> Draft:
+    offering, name = session.offering, checked_text("arm's name", arm)
+    model, spellings = offering.model, {name_key(of): of for of in offering.names.values()}
+    known = spellings.get(name_key(name))
+    if known in model.arms and table is not None:
+        old = model.table[model.arm_index(known)]
+        if model_file.arm_from_dict(name, table).to_dict() != old.to_dict():
+            raise ConflictError(f"arm {known!r} exists with another table; choose another name")
+    if known in model.arms and known not in offering.retired:
         return None
-    name = checked_text("arm's name", arm)
-    known = _known(session.model, name)
-    if known is None:
-        _check_room(session)
-        entry = None if table is None else addition.larger.table[-1].to_dict()
-        session.append(events.ARM, entry, arm=addition.larger.arms[-1])
-        session.model = addition.larger
-        return True
-    old = session.model.table[known]
-    if table is not None and model_file.arm_from_dict(name, table).to_dict() != old.to_dict():
-        raise ConflictError(f"arm {old.name!r} exists with another table; choose another name")
-    if old.name not in session.summary.retired:
-        return False
-    _check_room(session)
-    session.append(events.REINSTATEMENT, arm=old.name)
-    return True
+    session.settings.check_floor(len(offering.active_arms) + 1, "retire an arm first")
+    if known in offering.retired:
+        return {"kind": events.REINSTATEMENT, "arm": known}
+    refuse_if_allocation_is_fixed(offering.policy, "adding an arm", _FIXED_ARMS)
+    if table is None:
+        larger = _rebuilt(model, name)
+    elif offering.terms or offering.items:
+        raise OptionError("an arm with a table can't follow terms or items that were set; omit it")
+    else:
+        larger = model.with_arm(model_file.arm_from_dict(name, table))
+    session.settings.check_offering(replace(offering, model=larger))
+    entry = None if table is None else larger.table[-1].to_dict()
+    return {"kind": events.ARM, "content": entry, "arm": larger.arms[-1]}
 
 
-def add_retired(session: Session, larger: Model) -> None:
-    """Store the prices or quantities that past data used and that aren't on offer."""
-    for name in larger.arms[len(session.model.arms) :]:
-        session.append(events.ARM, arm=name)
-        session.append(events.RETIREMENT, arm=name)
-    session.model = larger
-
-
-def retire(session: Session, arm: object) -> bool:
-    name = session.model.arms[session.model.arm_index(arm)]
-    if name in session.summary.retired:
-        return False
-    refuse_if_allocation_is_fixed(session.settings.policy, "retiring an arm", _FIXED_ARMS)
-    if session.active_arms == [name]:
+def retirement(session: Session, arm: object) -> Draft:
+    offering = session.offering
+    if not offering.names:
+        raise OptionError(
+            "any quantity may be stocked, so none can be retired; set an item's limits"
+        )
+    name = offering.name(offering.arm(arm))
+    if name in offering.retired:
+        return None
+    refuse_if_allocation_is_fixed(offering.policy, "retiring an arm", _FIXED_ARMS)
+    gone = {*offering.retired, name}
+    if gone.issuperset(offering.model.arms):
         raise ConflictError(f"arm {name!r} is the only one left; add another before retiring it")
+    for group, item in offering.items.items():
+        if item.prices and gone.issuperset(map(offering.name, item.prices)):
+            raise ConflictError(f"{name!r} is all that {group!r} has left; first give it another")
     if name == session.summary.concluded_arm:
         raise ConflictError(f"the experiment is concluded on arm {name!r}; reopen it first")
-    session.append(events.RETIREMENT, arm=name)
-    return True
+    return {"kind": events.RETIREMENT, "arm": name}
 
 
-def set_terms(session: Session, terms: Mapping[str, object]) -> bool:
-    if session.current_model.line_under(terms).terms == session.current_model.line_under({}).terms:
-        return False
-    session.append(events.TERMS, terms=session.stored_terms(terms))
-    return True
+def new_terms(session: Session, terms: Mapping[str, object]) -> Draft:
+    offering, model = session.offering, session.offering.current_model
+    if model.line_under(terms).terms == model.line_under({}).terms:
+        return None
+    in_force = offering.terms_for(None, offering.own_terms(terms))
+    return {"kind": events.TERMS, "terms": events.as_json(storable_terms(in_force))}
 
 
-def conclude(session: Session, arm: object) -> bool:
-    summary = session.summary
-    name = None if arm is None else session.model.arms[session.model.arm_index(arm)]
+def new_items(session: Session, source: Any, group: Any, replaces: bool) -> Draft:
+    old, settings, groups = session.offering, session.settings, session.log.groups()
+    items = old.changed_items(source, group, groups, replaces)
+    if items == old.items:
+        return None
+    if not old.items:
+        check_varying(old.policy)
+    new = replace(old, items=items)
+    check_holdout(settings.rules, settings.baseline, items)
+    settings.check_offering(new)
+    new.name_strangers(groups)
+    if replaces or len(session.summary.items) >= _MOST_ITEM_EVENTS:
+        return {"kind": events.CATALOGUE, "content": items.stored()}
+    changed = {name: item for name, item in items.items() if item != old.items.get(name)}
+    return {"kind": events.ITEMS, "content": Items(changed).stored()}
+
+
+def new_features(session: Session, declared: Mapping[str, str]) -> Draft:
+    known, given = session.offering.features.kinds, Features(declared).kinds
+    for name in given.keys() & known.keys():
+        if given[name] != known[name]:
+            raise ConflictError(f"feature {name!r} is a {known[name]} already; use another name")
+    if not (added := {name: kind for name, kind in given.items() if name not in known}):
+        return None
+    Features(known | added)
+    check_varying(session.settings.policy)
+    return {"kind": events.FEATURES, "content": added}
+
+
+def conclusion(session: Session, arm: object) -> Draft:
+    summary, offering = session.summary, session.offering
+    name = None if arm is None else offering.name(offering.arm(arm))
     if name in summary.retired:
         raise ConflictError(f"arm {name!r} is retired; add it again, or conclude on another")
     if summary.is_concluded and summary.concluded_arm == name:
-        return False
-    session.append(events.CONCLUSION, arm=name)
-    return True
+        return None
+    return {"kind": events.CONCLUSION, "arm": name}
 
 
-def reopen(session: Session) -> bool:
-    was_concluded = session.summary.is_concluded
-    if was_concluded:
-        session.append(events.REOPENING)
-    return was_concluded
-
-
-def _known(model: Model, name: str) -> int | None:
-    return next((at for at, old in enumerate(model.arms) if name_key(old) == name_key(name)), None)
-
-
-def _check_room(session: Session) -> None:
-    session.settings.check_floor(len(session.active_arms) + 1, "retire an arm first")
+def reopening(session: Session) -> Draft:
+    return {"kind": events.REOPENING} if session.summary.is_concluded else None
 
 
 def _rebuilt(model: Model, name: str) -> Model:
@@ -137,6 +144,8 @@ def _rebuilt(model: Model, name: str) -> Model:
             f"the model wasn't made by a builder, so arm {name!r} needs its table, as in a model "
             'file: for example {"rewards": [...]}, with a reward for each state'
         )
+    if not model.arms:
+        raise OptionError("this model has no list of arms, so every amount is on offer already")
     if value is None:
         raise OptionError(f"a new price, bid or quantity should be a number, not {name!r}")
     return with_arms(model, [value])

@@ -1,196 +1,229 @@
 """Making decisions: each is sampled from an allocation in the log, so its probability is exact."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from itertools import groupby
-from typing import Any, NamedTuple
+import hashlib
+import threading
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from corbandit.errors import DataError, OptionError, unknown
+from corbandit.errors import ConflictError, OptionError
+from corbandit.forking import renew_after_fork
+from corbandit.live import batches
 from corbandit.live.experiment import allocating
-from corbandit.live.experiment.allocating import Prepared, Proposal
-from corbandit.live.experiment.sampling import Sampler
-from corbandit.live.experiment.state.log_summary import Scope
+from corbandit.live.experiment.allocating import NewAllocation
+from corbandit.live.experiment.decisions import (
+    Asked,
+    CheckedBatch,
+    Decision,
+    check_repeat,
+    checked_batch,
+)
+from corbandit.live.experiment.state.log_summary import LoggedAllocation
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.requests import flags_of, refuse_if_allocation_is_fixed, with_columns
-from corbandit.model.features import Context, Features, Setting, checked_group
-from corbandit.model.names import numeric_value
-from corbandit.model.times import DAY, optional_micros, to_datetime
+from corbandit.live.experiment.state.transactions import Transactions
+from corbandit.live.experiment.teaching import LogReader
+from corbandit.live.inquiries import decide_in_turn
+from corbandit.policies.deciding import Rules
 from corbandit.store import events
-from corbandit.store.events import Event, checked_key
+from corbandit.store.events import Event
 
-_FIELDS = ("key", "available", "context", "group", "time", "terms")
-
-
-@dataclass(frozen=True)
-class Decision:
-    """An arm to use, and the probability with which it was chosen. Report on it by its `id`.
-
-    `new` is false if the key had this decision already. It was then made at `time`, under the
-    arms, context and terms of that moment, and `void` says whether it has been voided since.
-    """
-
-    id: str
-    arm: str
-    probability: float
-    key: str | None
-    time: datetime
-    group: str | None = None
-    holdout: bool = False
-    new: bool = field(default=True, compare=False)
-    void: bool = field(default=False, compare=False)
-
-    @property
-    def value(self) -> float | None:
-        """The number that the arm's name spells (a price, a quantity), if any."""
-        return numeric_value(self.arm)
-
-    def summary(self) -> dict[str, Any]:
-        return vars(self) | {"value": self.value, "time": self.time.isoformat()}
+_Found = Mapping[str, LoggedAllocation | NewAllocation]  # by the key of what they serve
 
 
-class Wish(NamedTuple):
-    """What a caller asks of one decision."""
+class _Unallocated(NamedTuple):
+    """A batch that can't be decided yet, and an inquiry for each allocation that it needs."""
 
-    key: str | None
-    available: Any
-    context: Context
-    group: str | None
-    dated: int | None
-    terms: Any
+    batch: CheckedBatch
+    needs: dict[str, int]
 
-    @classmethod
-    def read(
-        cls, row: object, features: Features, shared: Mapping[str, Any] | None = None
-    ) -> "Wish":
-        if not isinstance(row, Mapping):
-            raise DataError('expected a mapping, such as {"key": ..., "group": ...}')
-        for name in row:
-            if name not in _FIELDS and name not in features.kinds:
-                raise DataError(unknown("field", str(name), _FIELDS))
-        given = {**(shared or {}), **{name: row[name] for name in row if row[name] is not None}}
-        given["context"] = with_columns(given.get("context"), row, features, _FIELDS)
-        return cls.of(features, *map(given.get, _FIELDS))
 
-    @classmethod
-    def of(
-        cls,
-        features: Features,
-        key: Any,
-        available: Any,
-        context: Any,
-        group: Any,
-        time: Any,
-        terms: Any,
-    ) -> "Wish":
-        return cls(
-            checked_key(key),
-            list(available) if isinstance(available, Iterator) else available,
-            features.context(context),
-            checked_group(group),
-            optional_micros(time),
-            terms,
+class Chooser:
+    """One experiment's policy in one process. Threads take turns to use its learner."""
+
+    def __init__(self, log: Transactions) -> None:
+        self._log = log
+        renew_after_fork(self, Chooser._start)
+
+    def _start(self) -> None:
+        self._reader, self._learning = LogReader(), threading.Lock()
+
+    def choose(self, asked: Asked) -> list[Decision]:
+        """Most requests find their allocation in the log. For the rest, the store's lock is let go
+        while the learner catches up and allocates."""
+        answer = self._log.write(partial(self._decide, asked, None, {}))
+        while isinstance(answer, _Unallocated):
+            with self._learning:
+                with self._log.reading() as session:
+                    found = self._allocations(session, answer)
+                decide = partial(self._decide, asked, answer.batch, found)
+                if any(isinstance(each, NewAllocation) for each in found.values()):
+                    answer = self._log.write(partial(self._saving_first, decide))
+                    continue
+            answer = self._log.write(decide)  # another thread made them, and its waiters share this
+        return answer
+
+    def catch_up(self) -> None:
+        """Learn all that is new and store the checkpoints, so that no customer waits for that."""
+        with self._learning:
+            with self._log.reading() as session:
+                self._reader.learner(session, is_patient=False)
+            if self._reader.unsaved:
+                self._log.write(self._reader.save)
+
+    def _decide(
+        self, asked: Asked, batch: CheckedBatch | None, found: _Found, session: Session
+    ) -> list[Decision] | _Unallocated:
+        """Under the store's lock: check, find the allocations, decide and log."""
+        if batch is None or batch.changed != session.summary.changed:
+            batch, found = checked_batch(session, asked), {}
+        by_key, void = _earlier_decisions(session, batch)
+        new = _rows_to_decide(session, batch, by_key, asked)
+        inquiries = list(map(batch.inquiry, new))
+        _check_within_window(session, [each.time.micros for each in inquiries if each.time])
+        groups = session.new_groups(
+            (of.group for of in inquiries), (of.context for of in inquiries)
         )
 
+        needs = {batch.allocation_keys[batch.inquiry_of[row]]: batch.inquiry_of[row] for row in new}
+        ready = {key: allocating.fresh(session, key) or found.get(key) for key in needs}
+        if None in ready.values():
+            return _Unallocated(batch, needs)
 
-class Wanted(NamedTuple):
-    """The allocations that must be prepared before some decisions can be made."""
+        for group in groups:
+            session.append(events.GROUP, group=group)
+        logged = {
+            key: allocating.store(session, key, each) if isinstance(each, NewAllocation) else each
+            for key, each in ready.items()
+            if each is not None
+        }
+        made = dict(zip(new, log_decisions(session, batch, new, logged), strict=True))
+        by_key |= {event.key: event for event in made.values()}
+        answers = [made.get(row) or by_key[key] for row, key in enumerate(batch.keys)]
+        return [Decision.of(it, row in made, it.seq in void) for row, it in enumerate(answers)]
 
-    settings: dict[Scope, Setting]
+    def _allocations(self, session: Session, wanted: _Unallocated) -> _Found:
+        batch, needs = wanted
+        if batch.changed != session.summary.changed:
+            return {}
+        found = {key: known for key in needs if (known := allocating.fresh(session, key))}
+        if not (keys := [key for key in needs if key not in found]):
+            return found
+        requests = batch.requests[np.array([needs[key] for key in keys])]
+        made = allocating.allocate(session, self._reader, requests, keys)
+        return found | dict(zip(keys, made, strict=True))
+
+    def _saving_first(
+        self, decide: partial[list[Decision] | _Unallocated], session: Session
+    ) -> list[Decision] | _Unallocated:
+        self._reader.save(session)
+        return decide(session)
 
 
-def decide(
-    session: Session, wishes: Sequence[Wish], prepared: Prepared | None
-) -> list[Decision] | Wanted:
-    """A decision for each wish, or none yet. A key that has a decision already gets that one."""
-    made, void = _earlier(session, {wish.key for wish in wishes if wish.key is not None})
-    scoped = list(_with_scopes(session, wishes))
-    asked = {scope: wish for scope, wish in scoped if wish.key not in made}
-    new = [wish for wish in wishes if wish.key not in made]
-    new_groups = session.new_groups(wish.group for wish in new)
-    if new:
-        session.close_windows()
-        _check_within_window(session, max(_time(session, wish) for wish in new))
-    ready = prepared.by_scope if prepared and prepared.rules == allocating.rules_of(session) else {}
-    found = {at: allocating.fresh_allocation(session, at) or ready.get(at) for at in asked}
-    if None in found.values():
-        return Wanted(
-            {
-                scope: session.setting(wish.context, wish.group, _time(session, wish))
-                for scope, wish in asked.items()
-            }
+def log_decisions(
+    session: Session, batch: CheckedBatch, rows: list[int], logged: Mapping[str, LoggedAllocation]
+) -> list[Event]:
+    """Sample a decision for each of these rows from its allocation, under the rules."""
+    if not rows:
+        return []
+    offering, rules, seed = session.offering, _rules(session), session.settings.seed
+    used, inquiry_of = np.unique([batch.inquiry_of[row] for row in rows], return_inverse=True)
+    inquiries = [batch.inquiries[at] for at in used]
+    allocations = [logged[batch.allocation_keys[at]] for at in used]
+    shares = [
+        {offering.arm(of, True): p for of, p in it.probabilities.items()} for it in allocations
+    ]
+    luck = [_luck(seed, session.next_seq + n, batch.customers[row]) for n, row in enumerate(rows)]
+    last_arms = _last_arms(session, {each.group for each in inquiries}) if rules.max_step else {}
+    decided = decide_in_turn(
+        shares, batch.requests[used], inquiry_of, rules, last_arms, np.array(luck)
+    )
+    columns = [
+        session.pull_columns(
+            each.context,
+            each.group,
+            each.terms,
+            available=each.group and list(map(offering.name, each.available or ())),
+            baseline=each.group in offering.items and offering.baseline_of(each.group),
         )
-    session.admit((wish.context for wish in new), new_groups)
-    allocations: dict[Scope, Any] = {
-        scope: allocating.store(session, scope, each) if isinstance(each, Proposal) else each
-        for scope, each in found.items()
-    }
-    sampler, decisions = Sampler(session), []
-    for scope, wish in scoped:
-        is_new = wish.key is None or wish.key not in made
-        if is_new:
-            made[wish.key] = sampler.sample(
-                allocations[scope], wish.key, wish.context, wish.group, wish.dated
-            )
-        decisions.append(_decision(made[wish.key], is_new, made[wish.key].seq in void))
-    return decisions
+        | {"dated": each.time and each.time.micros, "zone": (each.time or session.present).zone}
+        for each in inquiries
+    ]
+    return [
+        session.append(
+            events.DECISION,
+            id=events.new_id(events.DECISION, session.next_seq),
+            subject=session.next_seq,
+            pulled=session.now,
+            arm=offering.name(arm),
+            key=batch.keys[row],
+            customer=batch.customers[row],
+            probability=probability,
+            holdout=is_held_out if had_lot else None,
+            allocation=allocations[at].seq,
+            tickets=None if is_held_out else allocations[at].tickets,
+            **columns[at],
+        )
+        for row, at, arm, probability, had_lot, is_held_out in zip(
+            rows, inquiry_of.tolist(), *(column.tolist() for column in decided), strict=True
+        )
+    ]
 
 
-def _earlier(session: Session, keys: set[str]) -> tuple[dict[str | None, Event], set[int | None]]:
-    """The decisions that these keys have, and which of them are void."""
-    found = session.log.matching("key", keys)
-    made = {event.key: event for event in found if event.kind == events.DECISION}
-    subjects = {event.seq for event in made.values() if session.summary.voided_decisions}
+def _earlier_decisions(
+    session: Session, batch: CheckedBatch
+) -> tuple[dict[str | None, Event], set[int | None]]:
+    """The decisions that the batch's keys have, and which of them are void."""
+    found = session.log.matching("key", {key for key in batch.keys if key is not None})
+    by_key = {event.key: event for event in found if event.kind == events.DECISION}
+    subjects = {event.seq for event in by_key.values() if session.summary.voided_decisions}
     histories = session.log.matching("subject", subjects)
-    return made, {event.subject for event in histories if event.kind == events.VOID}
+    return by_key, {event.subject for event in histories if event.kind == events.VOID}
 
 
-def _with_scopes(session: Session, wishes: Sequence[Wish]) -> Iterator[tuple[Scope, Wish]]:
-    """Wishes in a batch often share everything but the key, and then their scope is found once."""
-    for _, run in groupby(wishes, lambda wish: tuple(map(id, wish[1:]))):
-        alike = list(run)
-        scope = _scope(session, alike[0])
-        yield from ((scope, wish) for wish in alike)
+def _rows_to_decide(
+    session: Session, batch: CheckedBatch, by_key: Mapping[str | None, Event], asked: Asked
+) -> list[int]:
+    new, first_with = [], dict[str, int]()
+    for row, key in enumerate(batch.keys):
+        if key in by_key:
+            with batches.at_row(asked.places, row):
+                check_repeat(session, batch, row, by_key[key])
+        elif key is None or first_with.setdefault(key, row) == row:
+            new.append(row)
+        elif batch.inquiry(row) != batch.inquiry(first_with[key]):
+            with batches.at_row(asked.places, row):
+                raise ConflictError(f"an earlier row has the key {key!r} too; give each its own")
+    return new
 
 
-def _scope(session: Session, wish: Wish) -> Scope:
-    among, terms = _among(session, wish.available), session.stored_terms(wish.terms)
-    policy = session.settings.policy
-    if policy is None or not policy.takes_request or session.settings.half_life:
-        return Scope(among, None, None, terms, None)
-    context = events.as_json(session.settings.features.by_name(wish.context))
-    return Scope(among, wish.group, context, terms, _time(session, wish) // DAY)
-
-
-def _check_within_window(session: Session, time: int) -> None:
+def _check_within_window(session: Session, times: list[int]) -> None:
     window = session.settings.window
-    if window is not None and time >= session.now + window:
+    if window is not None and times and max(times) >= session.now + window:
         raise OptionError(
             "the window runs from now, so it would close before the time that this decision is "
             "for, and count it as silence; decide nearer to that time"
         )
 
 
-def _time(session: Session, wish: Wish) -> int:
-    return session.now if wish.dated is None else wish.dated
+def _rules(session: Session) -> Rules:
+    """Once concluded, only the way to the best arm is still taken in steps."""
+    summary, rules = session.summary, session.settings.rules
+    if not summary.is_concluded:
+        return rules
+    return Rules(max_step=None if summary.concluded_arm else rules.max_step)
 
 
-def _among(session: Session, available: Any) -> tuple[str, ...] | None:
-    if available is None:
-        return None
-    active = session.active
-    among = flags_of(session.model, available) & active
-    if not among.any():
-        raise OptionError("no arm is both available and active; name at least one that is")
-    if (among == active).all():
-        return None
-    action = "choosing among some of the arms"
-    refuse_if_allocation_is_fixed(session.settings.policy, action, "offer them all")
-    return tuple(session.model.arms[arm] for arm in np.flatnonzero(among))
+def _luck(seed: int, seq: int, customer: str | None) -> tuple[float, float]:
+    """The number that picks the arm, and the holdout's lot, which is the customer's if known."""
+    own = hashlib.sha256(f"{seed} {seq}".encode()).digest()
+    lot = (
+        own[8:] if customer is None else hashlib.sha256(f"{seed} for {customer}".encode()).digest()
+    )
+    return (int.from_bytes(own[:8]) >> 11) / 2**53, (int.from_bytes(lot[:8]) >> 11) / 2**53
 
 
-def _decision(event: Any, is_new: bool, is_void: bool) -> Decision:
-    figures = event.id, event.arm, event.probability, event.key, to_datetime(event.time)
-    return Decision(*figures, event.group, bool(event.holdout), is_new, is_void)
+def _last_arms(session: Session, groups: set[str | None]) -> dict[str | None, float]:
+    latest = {group: session.log.last_own_decision(group) for group in groups}
+    return {group: session.arm_of(last) or 0.0 for group, last in latest.items() if last}

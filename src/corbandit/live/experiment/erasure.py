@@ -5,7 +5,7 @@ from typing import Any
 from corbandit.errors import NotFoundError
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.requests import is_many
+from corbandit.live.checks import is_many
 from corbandit.model.names import checked_text
 from corbandit.store import events
 from corbandit.store.events import checked_key
@@ -26,6 +26,8 @@ def forget(store: Store, experiment: int, log: Transactions, given: Any) -> int:
 
     def erase(session: Session) -> None:
         session.log.forgotten.erase(pulls)
+        if contexts:  # a learner's state may hold their categories
+            session.log.caches.drop_after(0)
         session.append(events.FORGETTING, {"pulls": len(pulls), "contexts": len(contexts)})
 
     log.write(erase)

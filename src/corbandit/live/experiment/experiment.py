@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from datetime import date, timedelta
 from functools import partial
 from os import PathLike
@@ -9,33 +10,31 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
-from corbandit.errors import (
-    DataError,
-    ModelError,
-    NotFoundError,
-    OptionError,
-    located,
-    unknown,
-)
-from corbandit.live.experiment import batches, changes, export, recording
-from corbandit.live.experiment.choosing import Decision, Wish
-from corbandit.live.experiment.decider import Decider
+from corbandit.errors import DataError, ModelError, NotFoundError, OptionError, StoreError, unknown
+from corbandit.live import batches
+from corbandit.live.checks import require_model
+from corbandit.live.experiment import changes, export, recording
+from corbandit.live.experiment.choosing import Chooser
+from corbandit.live.experiment.decisions import Asked, Decision
 from corbandit.live.experiment.erasure import forget
 from corbandit.live.experiment.pulls import pull_frame
 from corbandit.live.experiment.recording import Receipt
+from corbandit.live.experiment.result_rows import rows_of
 from corbandit.live.experiment.settings import Settings
+from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.requests import require_model
-from corbandit.model.features import checked_group
+from corbandit.live.offering import Offering
+from corbandit.model.items import Items
+from corbandit.model.pulls import Pulls
 from corbandit.model.files import model_file
 from corbandit.model.files.output import write_csv
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text
 from corbandit.model.times import Clock, present
 from corbandit.options import checked
-from corbandit.policies.registry import DEFAULT_POLICY, PolicyLike
+from corbandit.policies.registry import DEFAULT_POLICY, PolicyLike, as_policy
 from corbandit.store import events
-from corbandit.store.events import Event, checked_key
+from corbandit.store.events import Event
 from corbandit.store.store import Store, StoreLike
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ class Experiment:
         self._number, self._created, stored = store.find(name)
         self._settings = Settings.from_json(stored, policy)
         self._log = Transactions(store, self._number, self._settings, clock)
-        self._decider = Decider(self._log, self._settings)
+        self._chooser = Chooser(self._log)
 
     @classmethod
     def create(
@@ -80,6 +79,9 @@ class Experiment:
         baseline: object = None,
         holdout: float | None = None,
         max_step: int | None = None,
+        items: Any = None,
+        holidays: str | None = None,
+        timezone: str | None = None,
         clock: Clock | None = None,
     ) -> Self:
         """Start an experiment in a `Store`, or at a path or URL. A name that is taken is refused.
@@ -90,22 +92,31 @@ class Experiment:
 
         `features` gives each column of a context its kind. `baseline` is the arm used until now,
         or a dictionary with each group's. `holdout` is the share of decisions that stay on it, and
-        `max_step` is how many arms a group's choice may move from its last.
+        `max_step` is how many arms a group's choice may move from its last, along its own list.
+
+        `items` is a table with each group's own terms, prices and baseline, as for `set_items`.
+        `holidays` is a country with an optional region, such as "DE-BY". `timezone`, such as
+        "Australia/Sydney", says when the shop's days begin; without it, a time's own zone does.
         """
         name = checked_text("experiment's name", name)
         require_model(model, "an experiment")
+        chosen = as_policy(policy)
+        listed = Offering(model, chosen).changed_items(items, None, (), replace=True)
         settings = Settings.resolved(
-            model, policy, seed=seed, floor=floor, window=window, silence=silence,
+            model, listed, chosen, seed=seed, floor=floor, window=window, silence=silence,
             half_life=half_life, features=features, baseline=baseline, holdout=holdout,
-            max_step=max_step,
+            max_step=max_step, holidays=holidays, timezone=timezone,
         )  # fmt: skip
         try:
             content = json.dumps(model_file.packed(model), allow_nan=False)
         except (TypeError, ValueError) as error:
             raise ModelError(f"the model's metadata can't be stored as JSON ({error})") from None
         store = store if isinstance(store, Store) else Store(store, create=True)
-        first = Event(1, present(clock, store.now()), events.MODEL, detail=content)
-        store.add(name, settings.to_json(), first)
+        now = present(clock, store.now())
+        first = [Event(1, now, events.MODEL, detail=content)]
+        if listed:
+            first.append(Event(2, now, events.CATALOGUE, detail=json.dumps(listed.stored())))
+        store.add(name, settings.to_json(), *first)
         return cls(store, name, settings.policy, clock)
 
     @classmethod
@@ -130,43 +141,46 @@ class Experiment:
         group: object = None,
         time: date | str | None = None,
         terms: Mapping[str, object] | None = None,
+        customer: object = None,
     ) -> Decision:
-        """Decide among the `available` arms, or all. A `key` always gets the same decision.
+        """Decide among the `available` arms, or all.
 
-        `context`, `group` and `time` say whom the decision is for, and `terms` replace some of a
-        builder's for it alone. All are stored with it.
+        A `key` always gets the same decision, or a `ConflictError` if that isn't on offer for this
+        request. `context`, `group` and `time` say what the decision is for; a group may be a tuple,
+        such as a shop and a product. `terms` replace some of the item's or the model's, for this
+        decision alone. All of one `customer`'s decisions are in the holdout, or none.
         """
-        wish = Wish.of(self._settings.features, key, available, context, group, time, terms)
-        return self._decider.decide([wish])[0]
+        shared = {"available": available, "context": context, "group": group, "time": time}
+        return self._choose(shared | {"terms": terms}, [{"key": key, "customer": customer}])[0]
 
     def choose_many(
         self,
         count: int | None = None,
         *,
         keys: Iterable[object] | None = None,
+        customers: Iterable[object] | None = None,
         rows: Iterable[Any] | None = None,
         places: Sequence[str] | None = None,
         **shared: Any,
     ) -> list[Decision]:
-        """`count` decisions, or one for each of `keys` or of `rows`, stored together.
+        """`count` decisions, or one for each of `keys`, `customers` or `rows`, stored together.
 
-        A row holds arguments of `choose`, and those that all share can be given as keywords.
-        `places` names the rows in errors.
+        Keys and customers can be given side by side. A row holds arguments of `choose`, and those
+        that all share can be given as keywords. `places` names the rows in errors.
         """
-        if sum(given is not None for given in (count, keys, rows)) != 1:
-            raise DataError("give either a count, or a list of keys or of rows")
-        common = Wish.read(shared, self._settings.features)
+        named = {"key": keys, "customer": customers}
+        columns = {of: batches.listed(f"{of}s", it) for of, it in named.items() if it is not None}
+        if (count is not None) + bool(columns) + (rows is not None) != 1:
+            raise DataError("give either a count, or a list of keys, of customers or of rows")
+        if len(set(map(len, columns.values()))) > 1:
+            raise DataError("there aren't as many customers as keys; give one for each")
         if count is not None:
-            return self._decider.decide([common] * checked("count", count, _Count))
-        if keys is not None:
-            return self._decider.decide(
-                [common._replace(key=checked_key(k)) for k in batches.listed("keys", keys)]
-            )
-        wishes, listed = [], batches.listed_rows(rows)
-        for row, place in zip(listed, batches.places_of(places, len(listed)), strict=True):
-            with located(place):
-                wishes.append(Wish.read(row, self._settings.features, shared))
-        return self._decider.decide(wishes)
+            return self._choose(shared, [{}] * checked("count", count, _Count))
+        if columns:
+            cells = zip(*columns.values(), strict=True)
+            rows = [dict(zip(columns, row, strict=True)) for row in cells]
+        listed = batches.listed_rows(rows)
+        return self._choose(shared, listed, batches.places_of(places, len(listed)))
 
     def record(
         self,
@@ -175,18 +189,28 @@ class Experiment:
         *,
         outcome: object = None,
         counts: Mapping[Any, object] | None = None,
+        sold_out: bool | None = None,
     ) -> bool:
         """Report a decision's result, by its reward or its outcome's label. False for a repeat.
 
         For a decision that was held for many customers, give each outcome's count in `counts`. An
         unknown id, an impossible result and a second, different result are refused.
+
+        A stock counts as `sold_out` if all of it was sold, unless you say otherwise. With
+        `sold_out=False` the outcome is the whole demand, and may be more than was stocked.
         """
-        row = {"id": id, "reward": reward, "outcome": outcome, "counts": counts}
+        row = {
+            "id": id,
+            "reward": reward,
+            "outcome": outcome,
+            "counts": counts,
+            "sold_out": sold_out,
+        }
         return self._record([row], None)[0].new
 
     def observe(
         self,
-        arm: object,
+        arm: object = None,
         reward: object = None,
         *,
         outcome: object = None,
@@ -196,15 +220,28 @@ class Experiment:
         context: Mapping[str, object] | None = None,
         group: object = None,
         terms: Mapping[str, object] | None = None,
+        customer: object = None,
+        sold_out: bool | None = None,
     ) -> str:
         """Record a pull that had no decision, such as past data or an override, and return its id.
 
         With a `key`, a repeat changes nothing. `time` is when it happened, and `count` is how many
-        such pulls there were.
+        such pulls there were. For stocking, with no arm the outcome is a whole demand, of any size;
+        with `sold_out`, the demand was at least that.
         """
         row = {"arm": arm, "reward": reward, "outcome": outcome, "key": key, "time": time}
         row |= {"count": count, "context": context, "group": group, "terms": terms}
-        return self._record([row], None)[0].id
+        return self._record([row | {"customer": customer, "sold_out": sold_out}], None)[0].id
+
+    def observe_pulls(
+        self,
+        pulls: Pulls,
+        keys: Sequence[str | None] | None = None,
+        places: Sequence[str] | None = None,
+    ) -> list[Receipt]:
+        """`record_many`, for past pulls that were read from a table."""
+        rows = rows_of(pulls, self._offering, keys)
+        return self.record_many(rows, places=places, unlisted_arms=True)
 
     def record_many(
         self,
@@ -219,8 +256,8 @@ class Experiment:
         rows are dictionaries, or a pandas or Polars frame with those columns.
         `places` names the rows in errors; by default they are "row 1", "row 2" and so on.
 
-        A past price or quantity that a builder's model lacks is added as a retired arm, if its row
-        has a time or `unlisted_arms` is true.
+        A past price or quantity needn't be among a builder's arms, if its row has a time or
+        `unlisted_arms` is true. Otherwise it may be a typo, and is refused.
         """
         try:
             listed = batches.listed_rows(rows)
@@ -229,7 +266,7 @@ class Experiment:
             raise
         receipts = self._record(listed, batches.places_of(places, len(listed)), unlisted_arms)
         if len(listed) >= _LARGE_BATCH:
-            self._decider.digest()
+            self._catch_up()
         return receipts
 
     def correct(
@@ -239,9 +276,16 @@ class Experiment:
         *,
         outcome: object = None,
         counts: Mapping[Any, object] | None = None,
+        sold_out: bool | None = None,
     ) -> bool:
         """Replace a result, after a typo or a refund. False if it was that already."""
-        row = {"id": id, "reward": reward, "outcome": outcome, "counts": counts}
+        row = {
+            "id": id,
+            "reward": reward,
+            "outcome": outcome,
+            "counts": counts,
+            "sold_out": sold_out,
+        }
         return self._log.write(lambda session: recording.correct(session, row))
 
     def void(self, id: str) -> bool:
@@ -258,34 +302,48 @@ class Experiment:
         A builder's model is rebuilt with the new price, bid or quantity. Any other needs the arm's
         `table`, as in a model file: `{"rewards": [0, 0, 5]}`.
         """
-        while True:
-            with self._log.reading() as session:
-                addition = changes.prepare_addition(session, arm, table)
-            action = partial(changes.add, arm=arm, table=table, addition=addition)
-            if (changed := self._log.write(action)) is not None:
-                return changed
+        return changes.apply(self._log, partial(changes.new_arm, arm=arm, table=table))
 
     def retire_arm(self, arm: object) -> bool:
         """Stop choosing an arm. Its results, past and to come, still count. False for a repeat."""
-        return self._log.write(lambda session: changes.retire(session, arm))
+        return changes.apply(self._log, partial(changes.retirement, arm=arm))
 
     def set_terms(self, /, **terms: object) -> bool:
         """Change a builder's cost, value, price or salvage from now on. False if they were so.
 
-        Nothing is forgotten, and each earlier pull keeps the reward that its own terms give.
+        An item's own terms stay. Nothing is forgotten, and each earlier pull keeps its reward.
         """
-        return self._log.write(lambda session: changes.set_terms(session, terms))
+        return changes.apply(self._log, partial(changes.new_terms, terms=terms))
+
+    def set_items(
+        self, items: Any, *, group: str | Sequence[str] | None = None, replace: bool = False
+    ) -> bool:
+        """Store groups' own terms, prices, limits and baselines. False if they were so already.
+
+        `items` is a file, a frame, a list of dictionaries, or a dictionary of each group's fields.
+        `group` names the columns that name the items, where that isn't plain. Items and columns
+        that are left out stay as they are, unless you `replace` them all; an empty cell clears.
+        If a row is refused, none is stored. Each earlier pull keeps its reward.
+        """
+        draft = partial(changes.new_items, source=items, group=group, replaces=replace)
+        return self._relearning(changes.apply(self._log, draft))
+
+    def add_features(self, features: Mapping[str, str]) -> bool:
+        """Declare more features, which earlier pulls lack. False if all were declared already."""
+        draft = partial(changes.new_features, declared=features)
+        return self._relearning(changes.apply(self._log, draft))
 
     def conclude(self, arm: object = None) -> bool:
         """Stop exploring: serve one arm or, with none, the best for each context and group.
 
-        The holdout ends too, and late results still count. False for a repeat.
+        A request that gives no terms or arms then has its group's latest. The holdout ends,
+        and late results still count. False for a repeat.
         """
-        return self._log.write(lambda session: changes.conclude(session, arm))
+        return changes.apply(self._log, partial(changes.conclusion, arm=arm))
 
     def reopen(self) -> bool:
         """Explore again after `conclude`. False if the experiment was open."""
-        return self._log.write(changes.reopen)
+        return changes.apply(self._log, changes.reopening)
 
     def forget(self, customers: object) -> int:
         """Erase a customer, or a list of them, for good. Returns how many pulls were theirs.
@@ -293,7 +351,9 @@ class Experiment:
         Their names, keys and contexts go, also from whatever is sent later, and their results stay.
         A key such as "customer-17/3" is that of "customer-17".
         """
-        return forget(self.store, self._number, self._log, customers)
+        pulls = forget(self.store, self._number, self._log, customers)
+        self._relearning(bool(pulls))
+        return pulls
 
     def delete(self, name: str) -> None:
         """Remove the experiment and its whole log, for good. Give its name again, to be sure."""
@@ -310,43 +370,50 @@ class Experiment:
         """
         from corbandit.report.experiment.reporting import Reporter
 
-        values, named = self._settings.features.context(context), checked_group(group)
-        with self._log.reading() as session:
-            if named is not None and not session.log.has_group(named):
+        with self.reading() as session:
+            values = session.offering.features.context(context)
+            named = session.offering.group(group, session.log.has_group)
+            if named and named not in session.offering.items and not session.log.has_group(named):
                 raise NotFoundError(unknown("group", named, session.log.groups()))
             return Reporter(session, values, named).report(self.name, self._created)
 
     def pulls(self) -> "pd.DataFrame":
         """A row for each pull, with silence filled in. `estimate` reads it as the report does."""
         with self._log.reading() as session:
-            session.close_windows()
             return pull_frame(session)
 
     def events(self) -> Iterator[dict[str, Any]]:
         """The log in order, each event a dictionary of `export.COLUMNS`, ready for JSON."""
         with self._log.reading() as session:
-            head, model = session.summary.head, session.model
-        return export.readable(self._log.events(head), model)
+            head, offering = session.summary.head, session.offering
+        return export.readable(self._log.events(head), offering)
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the log as a CSV file."""
         write_csv(path, export.COLUMNS, (list(row.values()) for row in self.events()))
 
+    def reading(self) -> AbstractContextManager[Session]:
+        """The experiment at one moment, for reports. It holds up no writer."""
+        return self._log.reading()
+
     @property
     def model(self) -> Model:
         """The model as it is now, with every arm that was ever added."""
-        with self._log.reading() as session:
-            return session.current_model
+        return self._offering.current_model
 
     @property
     def active_arms(self) -> list[str]:
-        """The arms that aren't retired."""
-        with self._log.reading() as session:
-            return session.active_arms
+        """The model's and the items' arms that aren't retired."""
+        return self._offering.active_arms
 
     @property
     def features(self) -> dict[str, str]:
-        return dict(self._settings.features.kinds)
+        return dict(self._offering.features.kinds)
+
+    @property
+    def items(self) -> Items:
+        """Each group's own facts, by its name."""
+        return self._offering.items
 
     @property
     def proves(self) -> bool:
@@ -374,6 +441,37 @@ class Experiment:
 
     def __repr__(self) -> str:
         return f"<Experiment {self.name!r} in {self.store}>"
+
+    @property
+    def _offering(self) -> Offering:
+        with self.reading() as session:
+            return session.offering
+
+    def _choose(
+        self, shared: dict[str, Any], rows: list[Any], places: Sequence[str] | None = None
+    ) -> list[Decision]:
+        self._settings.required_policy()
+        if isinstance(shared.get("available"), Iterator):  # it may be read more than once
+            shared["available"] = list(shared["available"])
+        return self._chooser.choose(Asked(shared, rows, places)) if rows else []
+
+    def _relearning(self, changed: bool) -> bool:
+        """Learn now, so that no customer has to wait for that."""
+        if changed and self._settings.policy is not None:
+            with suppress(StoreError):  # the change is stored, whatever happens here
+                self._chooser.catch_up()
+        return changed
+
+    def _catch_up(self) -> None:
+        """After a large batch, spare the list of experiments the wait as well."""
+        from corbandit.report.experiment import status
+
+        self._relearning(True)
+        with suppress(StoreError):
+            with self.reading() as session:
+                is_stale = status.cached(session.log, session.now) is None
+            if is_stale:
+                status.refresh(self._log)
 
     def _record(
         self, rows: Sequence[object], places: Sequence[str] | None, unlisted_arms: bool = False

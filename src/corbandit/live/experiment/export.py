@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from corbandit.model.model import Model
+from corbandit.live.offering import Offering
+from corbandit.live.outcomes import labelled_outcome, reward_of
 from corbandit.model.times import to_datetime
 from corbandit.store.events import Event, from_json
 
@@ -13,25 +14,24 @@ COLUMNS = (
     *("seq", "time", "kind", "id", "key", "arm", "probability"),
     *("outcome", "reward", "replaces", "pulled", "detail"),
     *("group", "context", "terms", "dated", "counts", "replaced_counts", "holdout"),
+    *("customer", "zone", "sold_out"),
 )
 
 
-def readable(log: Iterable[Event], model: Model) -> Iterator[dict[str, Any]]:
-    """Each event as a dictionary of `COLUMNS`, with its outcome's reward and ISO 8601 times.
-
-    `model` has every arm that was added, under the first terms.
-    """
+def readable(log: Iterable[Event], offering: Offering) -> Iterator[dict[str, Any]]:
+    """Each event as a dictionary of `COLUMNS`, with its outcome's reward and ISO 8601 times."""
 
     @lru_cache(maxsize=4096)
-    def reward(arm: str, outcome: str, terms: str | None) -> float | None:
-        entry = model.arm_under(model.arm_index(arm), from_json(terms))
-        paid = float(entry.rewards[entry.labelled(outcome)])
+    def reward(name: str | None, label: str, terms: str | None) -> float | None:
+        model, arm = offering.model, None if name is None else offering.arm(name, True)
+        paid = reward_of(model, arm, labelled_outcome(model, arm, label), from_json(terms) or {})
         return None if math.isnan(paid) else paid
 
     for event in log:
         row = event._asdict()
         row |= {column: _time_text(row[column]) for column in ("time", "pulled", "dated")}
-        row["holdout"] = None if event.holdout is None else bool(event.holdout)  # SQLite gives 1
+        for flag in ("holdout", "sold_out"):  # SQLite gives 1
+            row[flag] = None if row[flag] is None else bool(row[flag])
         with event.being_read():
             row["reward"] = event.outcome and reward(event.arm, event.outcome, event.terms)
         yield {column: row[column] for column in COLUMNS}

@@ -5,8 +5,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.arms import Arm
-from corbandit.model.times import to_datetime
+from corbandit.live.moments import Moment
+from corbandit.live.outcomes import outcome_label, reward_of
+from corbandit.live.results import Result
+from corbandit.model.line import StockLine
 from corbandit.store import events
 from corbandit.store.events import Event, from_json
 
@@ -15,15 +17,18 @@ if TYPE_CHECKING:
 
 _BEFORE = ("id", "time", "key", "group")
 _AFTER = ("arm", "probability", "holdout", "outcome", "count", "reward", "status")
+_WHERE_THEY_APPLY = ("sold_out", "customer")
 
 
 class StandingPull(NamedTuple):
     first: Event
     latest: Event
     status: Literal["reported", "silent", "pending", "void"]
-    arm: int
-    entry: Arm  # under the pull's own terms
-    outcomes: tuple[tuple[int, int], ...]  # with their counts; none unless the pull counts
+    arm: float | None
+    terms: dict[str, float]  # all of a line's, as they were for this pull
+    baseline: float | None  # its group's, when the pull was decided
+    results: list[Result]  # none unless the pull counts
+    rewards: list[float]  # of each of them; NaN if it is hidden, or the stock isn't known
 
     @property
     def counts(self) -> bool:
@@ -31,68 +36,72 @@ class StandingPull(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(count for _, count in self.outcomes)
+        return sum(result.count for result in self.results)
 
     @property
     def reward(self) -> float:
-        """NaN if it is hidden."""
-        return float(sum(self.entry.rewards[outcome] * count for outcome, count in self.outcomes))
+        pairs = zip(self.results, self.rewards, strict=True)
+        return float(sum(result.count * reward for result, reward in pairs))
 
 
 def standing_pulls(session: Session) -> Iterator[StandingPull]:
-    """In the order begun. Close the session's windows first."""
-    summary, has_window = session.summary, session.settings.window is not None
+    """In the order begun."""
+    offering, head, has_window = session.offering, session.summary.head, session.settings.window
+    model, original = offering.model, session.settings.offering(offering.model)
 
     @lru_cache(maxsize=4096)
-    def priced(name: str, terms: str | None) -> tuple[int, Arm]:
-        arm = session.model.arm_index(name)
-        return arm, session.model.arm_under(arm, from_json(terms))
+    def terms_in(text: str | None) -> dict[str, float]:
+        return model.line_under(from_json(text) or {}).all_terms if model.line else {}
 
-    known: dict[object, tuple[tuple[int, int], ...]] = {}
-    for first, *later in session.log.histories(1, summary.head, summary.head):
+    @lru_cache(maxsize=4096)
+    def reward(arm: float | None, outcome: float, terms: str | None) -> float:
+        return reward_of(model, arm, outcome, terms_in(terms))
+
+    for first, *later in session.log.histories(1, head, head):
         latest = later[-1] if later else first
-        with first.being_read():
-            arm, entry = priced(first.arm, first.terms)
-        is_reported = latest.outcome is not None or latest.counts is not None
+        status: Any = "silent" if latest.outcome is None and latest.counts is None else "reported"
         if latest.kind == events.VOID:
-            yield StandingPull(first, latest, "void", arm, entry, ())
-        elif summary.is_waiting(first) or not (is_reported or has_window):
-            yield StandingPull(first, latest, "pending", arm, entry, ())
-        else:
-            if (result := (arm, latest.outcome, latest.counts)) not in known:
-                known[result] = session.outcomes(latest)[1]
-            status: Any = "reported" if is_reported else "silent"
-            yield StandingPull(first, latest, status, arm, entry, known[result])
-
-
-def pull_columns(session: Session) -> list[str]:
-    """A feature's column has its name, unless one of ours has that."""
-    names = session.settings.features.kinds
-    features = [f"context.{name}" if name in (*_BEFORE, *_AFTER) else name for name in names]
-    return [*_BEFORE, *features, *_AFTER]
-
-
-def pull_rows(session: Session) -> Iterator[tuple[Any, ...]]:
-    """A row for each pull that isn't void, or for each outcome of one that has counts."""
-    blank = (None,) * len(session.settings.features)
-    for pull in standing_pulls(session):
-        first, entry = pull.first, pull.entry
-        about = (
-            *(first.id, to_datetime(first.happened), first.key, first.group),
-            *(session.context_of(first) or blank),
-            *(first.arm, first.probability, bool(first.holdout)),
-        )
-        for outcome, count in pull.outcomes:
-            yield *about, entry.label(outcome), count, float(entry.rewards[outcome]), pull.status
-        if not pull.outcomes and pull.status != "void":
-            yield *about, None, 0 if pull.counts else 1, None, pull.status
+            status = "void"
+        elif session.is_waiting(first) or (status == "silent" and not has_window):
+            status = "pending"
+        results = session.results(latest) if status in ("reported", "silent") else []
+        with first.being_read():
+            session.context_of(first)
+            name = (first.content or {}).get("baseline") or original.baseline_of(first.group)
+            baseline = None if name is None else offering.arm(name, True)
+            about = session.arm_of(first), terms_in(first.terms), baseline
+            rewards = [reward(result.arm, result.outcome, first.terms) for result in results]
+        yield StandingPull(first, latest, status, *about, results, rewards)
 
 
 def pull_frame(session: Session) -> "pd.DataFrame":
+    """A feature's column has its name, unless one of ours has that."""
     import pandas as pd
 
-    columns = pull_columns(session)
-    kinds = zip(columns[len(_BEFORE) :], session.settings.features.kinds.values(), strict=False)
-    numbers = ["probability", "reward", *(name for name, kind in kinds if kind == "number")]
-    frame = pd.DataFrame(pull_rows(session), columns=columns)
+    kinds, ours = session.offering.features.kinds, (*_BEFORE, *_AFTER, *_WHERE_THEY_APPLY)
+    features = {f"context.{name}" if name in ours else name: kind for name, kind in kinds.items()}
+    columns = [*_BEFORE, *features, *_AFTER, *_WHERE_THEY_APPLY]
+    numbers = ["probability", "reward", *(of for of, kind in features.items() if kind == "number")]
+    frame = pd.DataFrame(_rows(session), columns=columns)
+    unused = [] if isinstance(session.offering.model.line, StockLine) else ["sold_out"]
+    frame = frame.drop(columns=unused + ["customer"] * bool(frame["customer"].isna().all()))
     return frame.astype(dict.fromkeys(numbers, float) | {"holdout": bool, "count": "int64"})
+
+
+def _rows(session: Session) -> Iterator[tuple[Any, ...]]:
+    """A row for each pull that isn't void, or for each outcome of one that has counts."""
+    offering = session.offering
+    blank = (None,) * len(offering.features)
+    for pull in standing_pulls(session):
+        first = pull.first
+        time = Moment(first.happened, first.zone).on_the_wall(offering.timezone)
+        about = (
+            *(first.id, time, first.key, first.group),
+            *(session.context_of(first) or blank),
+            *(first.arm, first.probability, bool(first.holdout)),
+        )
+        for result, reward in zip(pull.results, pull.rewards, strict=True):
+            label = outcome_label(offering.model, result.arm, result.outcome)
+            yield *about, label, result.count, reward, pull.status, result.sold_out, first.customer
+        if not pull.results and pull.status != "void":
+            yield *about, None, 0 if pull.counts else 1, None, pull.status, None, first.customer

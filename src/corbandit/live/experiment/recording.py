@@ -1,15 +1,17 @@
 """Recording what happened: rewards, pulls with no decision, corrections and voids."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from corbandit.errors import ConflictError, CorbanditError, DataError, NotFoundError, located
-from corbandit.live.experiment import changes
-from corbandit.live.experiment.result_rows import ResultRow, past_model, results_of, spelt
+from corbandit.errors import ConflictError, CorbanditError, DataError, NotFoundError
+from corbandit.live.batches import at_row
+from corbandit.live.checks import refuse_if_allocation_is_fixed, refuse_if_proving
+from corbandit.live.experiment.result_rows import Reported, ResultRow, spelt
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.requests import refuse_if_allocation_is_fixed, refuse_if_proving
-from corbandit.model.model import Model
+from corbandit.model.line import StockLine
+from corbandit.policies.auto import Auto
+from corbandit.problems.builders import with_arms
 from corbandit.store import events
 from corbandit.store.events import Event
 
@@ -27,35 +29,29 @@ def record(
     session: Session, given: Sequence[object], places: Sequence[str] | None, unlisted_arms: bool
 ) -> list[Receipt]:
     """Store every row or none. `places` names the rows in errors."""
-
-    def at(index: int) -> AbstractContextManager[None]:
-        return nullcontext() if places is None else located(places[index])
-
     with _counting_refusal(session):
         rows = []
         for index, fields in enumerate(given):
-            with at(index):
-                rows.append(ResultRow.read(fields, session.settings.features))
-        batch = _Batch(session, rows, past_model(session, rows, unlisted_arms))
-        receipts = {}
-        # A belief follows drift best if it meets the past in order, however a file was sorted.
+            with at_row(places, index):
+                rows.append(ResultRow.read(fields, session))
+        batch, receipts = _Batch(session, rows, unlisted_arms), {}
+        # A policy that depends on order should meet the past in order, however a file was sorted.
         for index in sorted(range(len(rows)), key=lambda index: _when(rows[index], session.now)):
-            with at(index):
+            with at_row(places, index):
                 row = rows[index]
                 receipts[index] = batch.observe(row) if row.id is None else batch.report(row)
-        session.summary.vocabulary.admit(*(row.context for row in rows))
-    batch.store()
+        batch.store()
     return [receipts[index] for index in range(len(rows))]
 
 
 def correct(session: Session, fields: Mapping[str, object]) -> bool:
     with _counting_refusal(session):
-        row = ResultRow.read(fields, session.settings.features)
+        row = ResultRow.read(fields, session)
         latest = _latest_event(session, row.id)
         results = _reported(session, latest, row)
         if latest.kind == events.VOID:
             raise _voided(latest)
-    if results == latest.results:
+    if results == _stored(latest):
         return False
     session.add(_sequel(latest, session.next_seq, session.now, events.CORRECTION, results))
     return True
@@ -68,7 +64,7 @@ def void(session: Session, pull_id: object) -> bool:
     if latest.was_chosen:
         action, remedy = "dropping a decision", "correct its outcome instead"
         refuse_if_allocation_is_fixed(session.settings.policy, action, remedy)
-    session.add(_sequel(latest, session.next_seq, session.now, events.VOID, None))
+    session.add(_sequel(latest, session.next_seq, session.now, events.VOID, Reported(None)))
     return True
 
 
@@ -81,12 +77,17 @@ def count_refusal(session: Session, reason: object) -> None:
 class _Batch:
     """Drafts the events for some rows, each of which sees the rows before it."""
 
-    def __init__(self, session: Session, rows: Sequence[ResultRow], model: Model) -> None:
-        self._session, self._model = session, model
-        self._new_groups = session.new_groups(row.group for row in rows)
-        # The new arms and groups are stored first, and an arm takes two events.
-        added = 2 * (len(model.arms) - len(session.model.arms))
-        self._first_seq = session.next_seq + added + len(self._new_groups)
+    def __init__(self, session: Session, rows: Sequence[ResultRow], unlisted_arms: bool) -> None:
+        self._session, self._offering, self._unlisted_arms = (
+            session,
+            session.offering,
+            unlisted_arms,
+        )
+        self._new_groups = session.new_groups(
+            (of.group for of in rows), (of.context for of in rows)
+        )
+        self._first_seq = session.next_seq + len(self._new_groups)  # they are stored first
+        self._unlisted: set[float] = set()
         keyed = session.log.matching("key", {row.key for row in rows if row.key is not None})
         ids = [row.id for row in rows] + [pull.id for pull in keyed]
         self._histories = _histories(session, list(filter(None, ids)))
@@ -98,29 +99,32 @@ class _Batch:
         self.drafts: list[Event] = []
 
     def store(self) -> None:
-        if self.drafts:
-            changes.add_retired(self._session, self._model)
-            self._session.admit((), self._new_groups)
+        session, retired = self._session, self._arms_to_add()
+        for group in self._new_groups if self.drafts else ():
+            session.append(events.GROUP, group=group)
         for event in self.drafts:
-            self._session.add(event)
+            session.add(event)
+        for name in retired:
+            session.append(events.ARM, arm=name)
+            session.append(events.RETIREMENT, arm=name)
 
     def report(self, row: ResultRow) -> Receipt:
-        history = _history(self._histories, str(row.id))
-        latest, model = history[-1], self._model
-        if row.arm is not None and model.arms[model.arm_index(row.arm)] != latest.arm:
+        history, offering = _history(self._histories, str(row.id)), self._offering
+        latest = history[-1]
+        if row.arm is not None and offering.name(offering.arm(row.arm, True)) != latest.arm:
             raise ConflictError(
                 f"decision {row.id} was for arm {latest.arm!r}, not {str(row.arm)!r}; to record an "
                 "override, give the arm with no id"
             )
         results = _reported(self._session, latest, row)
         # A retry of the first report may well arrive after its correction.
-        if any(results == event.results for event in history):
+        if results in map(_stored, history):
             return Receipt(str(row.id), new=False)
         if latest.kind == events.VOID:
             raise _voided(latest)
         if latest.results is not None:
             raise ConflictError(
-                f"{row.id} already has the outcome {_shown(latest.results)}, not "
+                f"{row.id} already has the outcome {_shown(_stored(latest))}, not "
                 f"{_shown(results)}; if that was wrong, correct it"
             )
         history.append(_sequel(latest, self._next_seq, self._session.now, events.REWARD, results))
@@ -128,20 +132,22 @@ class _Batch:
         return Receipt(str(row.id), new=True)
 
     def observe(self, row: ResultRow) -> Receipt:
-        model, now, seq = self._model, self._session.now, self._next_seq
+        session, offering, now, seq = (
+            self._session,
+            self._offering,
+            self._session.now,
+            self._next_seq,
+        )
         decision = self._standing_decision(row.key)
-        if row.arm is None:
-            raise _unaddressed(row.key, decision)
-        arm = model.arms[model.arm_index(row.arm)]
-        terms = self._session.stored_terms(row.terms)
-        results = results_of(row, model, arm, terms, self._session.settings.policy)
-        if row.time is not None and row.time > now + _CLOCK_SKEW:
+        value = self._arm(row, decision)
+        arm = None if value is None else offering.name(value)
+        results = row.reported(offering, value, offering.terms_for(row.group, row.terms))
+        if row.time is not None and row.time.micros > now + _CLOCK_SKEW:
             raise DataError("the time is in the future; give the time at which it happened")
         if row.key is not None and (history := self._observed.get(row.key)):
             # An old file, sent again, must undo neither a correction nor a void.
             if any(
-                (event.arm, event.results, event.group) == (arm, results, row.group)
-                for event in history
+                of.group == row.group and self._says_the_same(of, arm, results) for of in history
             ):
                 return Receipt(str(history[0].id), new=False)
             raise _key_taken(row.key, history[-1], arm)
@@ -151,14 +157,43 @@ class _Batch:
                 "count twice; record the result by that id or, for another pull, use another key"
             )
         pull_id = events.new_id(events.OBSERVATION, seq)
-        pulled = _when(row, now)
-        context = events.as_json(self._session.settings.features.by_name(row.context))
-        about = {"key": row.key, "group": row.group, "context": context, "terms": terms}
-        columns: dict[str, Any] = about | events.result_columns(results)
+        pulled, moment = _when(row, now), row.time or session.present
+        columns = session.pull_columns(row.context, row.group, row.terms) | _columns(results)
+        columns |= {"key": row.key, "customer": row.customer, "zone": moment.zone}
+        columns["dated"] = None if moment.micros == pulled else moment.micros
         event = Event(seq, now, events.OBSERVATION, pull_id, seq, pulled, arm, **columns)
         self._observed[row.key] = [event]
         self.drafts.append(event)
         return Receipt(pull_id, new=True)
+
+    def _arm(self, row: ResultRow, decision: Event | None) -> float | None:
+        """A past price or quantity needn't be on the list."""
+        offering, policy = self._offering, self._offering.policy
+        if row.arm is None:
+            if decision is None and isinstance(offering.model.line, StockLine):
+                return None
+            raise _unaddressed(row.key, decision)
+        is_past = self._unlisted_arms or row.time is not None
+        arm = offering.arm(row.arm, is_past and not (policy is None or policy.proves))
+        self._unlisted |= {arm} - offering.names.keys()
+        return arm
+
+    def _arms_to_add(self) -> list[str]:
+        """Every policy but `auto` learns from its table alone, so that must list past prices."""
+        offering = self._offering
+        if not (self._unlisted and self.drafts) or type(offering.policy) is Auto:
+            return []
+        larger = with_arms(offering.model, sorted(self._unlisted))
+        self._session.settings.check_offering(self._session.settings.offering(larger))
+        return list(larger.arms[len(offering.model.arms) :])
+
+    def _says_the_same(self, event: Event, arm: str | None, results: Reported) -> bool:
+        if event.arm == arm or arm is not None or not (top := self._offering.names):
+            return event.arm == arm and _stored(event) == results
+        # Release 0.2 stored a whole demand as the sales of the largest quantity.
+        most, counts = max(top), results.counts or {}
+        cut = {self._offering.name(min(float(units), most)): n for units, n in counts.items()}
+        return event.arm == top[most] and event.results == cut
 
     def _standing_decision(self, key: str | None) -> Event | None:
         history = self._decided.get(key)
@@ -179,20 +214,29 @@ def _counting_refusal(session: Session) -> Iterator[None]:
 
 
 def _when(row: ResultRow, now: int) -> int:
-    return now if row.time is None else min(row.time, now)
+    return now if row.time is None else min(row.time.micros, now)
 
 
-def _reported(session: Session, pull: Event, row: ResultRow) -> dict[str, int]:
+def _reported(session: Session, pull: Event, row: ResultRow) -> Reported:
     """A row's result, for a pull that is in the log. A reward is read under the pull's terms."""
-    policy = session.settings.policy
-    results = results_of(row, session.model, str(pull.arm), pull.terms, policy)
-    if pull.tickets is not None and list(results.values()) != [1]:
-        refuse_if_proving(policy, "a count", "make a decision for each customer")
+    results = row.reported(session.offering, session.arm_of(pull), pull.parsed(pull.terms) or {})
+    if pull.tickets is not None and list((results.counts or {}).values()) != [1]:
+        refuse_if_proving(session.settings.policy, "a count", "make a decision for each customer")
     return results
 
 
-def _shown(results: Mapping[str, int] | None) -> str:
-    return repr(next(iter(results))) if results and list(results.values()) == [1] else str(results)
+def _stored(pull: Event) -> Reported:
+    return Reported(pull.results, None if pull.sold_out is None else bool(pull.sold_out))
+
+
+def _columns(results: Reported) -> dict[str, Any]:
+    return events.result_columns(results.counts) | {"sold_out": results.sold_out}
+
+
+def _shown(results: Reported) -> str:
+    counts, sold_out = results
+    text = repr(next(iter(counts))) if counts and list(counts.values()) == [1] else str(counts)
+    return text if sold_out is None else f"{text} ({'' if sold_out else 'not '}sold out)"
 
 
 def _histories(session: Session, ids: Sequence[str]) -> dict[str | None, list[Event]]:
@@ -216,12 +260,10 @@ def _latest_event(session: Session, pull_id: object) -> Event:
     return _history(_histories(session, [text]), text)[-1]
 
 
-def _sequel(
-    latest: Event, seq: int, time: int, kind: str, results: Mapping[str, int] | None
-) -> Event:
+def _sequel(latest: Event, seq: int, time: int, kind: str, results: Reported) -> Event:
     """The next event about the same pull."""
     replaced: dict[str, Any] = {"replaces": latest.outcome, "replaced_counts": latest.counts}
-    columns = replaced | events.result_columns(results)
+    columns = replaced | _columns(results)
     return latest._replace(seq=seq, time=time, kind=kind, key=None, **columns)
 
 
@@ -241,15 +283,16 @@ def _voided(latest: Event) -> ConflictError:
     )
 
 
-def _key_taken(key: str, latest: Event, arm: str) -> ConflictError:
+def _key_taken(key: str, latest: Event, arm: str | None) -> ConflictError:
     if latest.kind == events.VOID:
         return ConflictError(
             f"key {key!r} belongs to {latest.id}, which was voided; record this with a new key"
         )
     remedy = f"or correct {latest.id}"
+    where = "" if latest.arm is None else f" on arm {latest.arm!r}"
     if arm != latest.arm:  # which no correction changes
         remedy = f"and void {latest.id} if its arm was wrong"
     return ConflictError(
-        f"key {key!r} already has the outcome {_shown(latest.results)} on arm {latest.arm!r}; "
-        f"use another key, {remedy}"
+        f"key {key!r} already has the outcome {_shown(_stored(latest))}{where}; use another key, "
+        f"{remedy}"
     )

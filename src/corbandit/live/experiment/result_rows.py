@@ -1,97 +1,111 @@
 """Reading one reported result: the arguments of `record`, `observe` or `correct`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from corbandit.errors import CorbanditError, DataError, unknown
+import numpy as np
+
+from corbandit.errors import DataError
+from corbandit.live import batches, outcomes
+from corbandit.live.checks import checked_count
+from corbandit.live.experiment.decisions import checked_customer
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.requests import checked_count, with_columns
-from corbandit.model.features import Context, Features, checked_group
-from corbandit.model.model import Model
-from corbandit.model.names import as_name, name_key, numeric_value
-from corbandit.model.times import optional_micros
-from corbandit.policies.base import Policy
-from corbandit.problems.builders import with_arms
-from corbandit.store.events import checked_key, from_json
+from corbandit.live.moments import Moment
+from corbandit.live.offering import Offering
+from corbandit.model.features import Context
+from corbandit.model.line import StockLine
+from corbandit.model.pulls import Pulls
+from corbandit.model.times import DAY, to_datetime
+from corbandit.store.events import checked_key
+
+
+class Reported(NamedTuple):
+    """As it is stored: each outcome's count, and `sold_out` where the sales don't imply it."""
+
+    counts: dict[str, int] | None
+    sold_out: bool | None = None
 
 
 class ResultRow(NamedTuple):
-    """With an `id`, the pull's own key, time, context, group and terms apply."""
+    """With an `id`, the pull's own key, customer, time, context, group and terms apply."""
 
     id: str | None
+    outcome: object
     arm: object
     reward: object
-    outcome: object
     count: object  # type: ignore[assignment]
     counts: Any
+    sold_out: bool | None
     key: str | None = None
-    time: int | None = None
+    customer: str | None = None
+    time: Moment | None = None
     context: Context = ()
     group: str | None = None
     terms: Any = None
 
     @classmethod
-    def read(cls, fields: object, features: Features) -> "ResultRow":
-        if not isinstance(fields, Mapping):
-            raise DataError('expected a mapping, such as {"id": ..., "outcome": ...}')
-        for name in fields:
-            if name not in cls._fields and name not in features.kinds:
-                raise DataError(unknown("field", str(name), cls._fields))
-        pull_id, arm, reward, outcome, count, counts, key, time, context, group, terms = map(
-            fields.get, cls._fields
+    def read(cls, row: object, session: Session) -> "ResultRow":
+        offering = session.offering
+        get = batches.checked_row(row, cls._fields, offering.features).get
+        result: Any = map(get, ("outcome", "arm", "reward", "count", "counts"))
+        result = *result, outcomes.read_sold_out(get("sold_out"))
+        if get("id") is not None:
+            return cls(spelt(get("id")), *result)
+        return cls(None, *result)._replace(
+            key=checked_key(get("key")),
+            customer=checked_customer(get("customer")),
+            time=Moment.read(get("time"), offering.timezone),
+            context=offering.features.context(get("context")),
+            group=offering.group(get("group"), session.log.has_group),
+            terms=offering.own_terms(get("terms")),
         )
-        if pull_id is not None:
-            return cls(spelt(pull_id), arm, reward, outcome, count, counts)
-        context = with_columns(context, fields, features, cls._fields)
-        about = (
-            checked_key(key),
-            optional_micros(time),
-            features.context(context),
-            checked_group(group),
-        )
-        return cls(None, arm, reward, outcome, count, counts, *about, terms)
+
+    def reported(self, offering: Offering, arm: float | None, terms: outcomes.Terms) -> Reported:
+        """Outcomes that never came are left out."""
+        model, told, totals = offering.model, self.sold_out, Counter[float]()
+        if self.counts is None:
+            count = 1 if self.count is None else checked_count(self.count, offering.policy)
+            totals[outcomes.read_outcome(model, arm, terms, self.reward, self.outcome, told)] = (
+                count
+            )
+        elif any(given is not None for given in (self.reward, self.outcome, self.count)):
+            raise DataError("give counts, or else one outcome or reward, but not both")
+        elif not hasattr(self.counts, "items") or not len(self.counts):
+            raise DataError(
+                'counts gives each outcome its count, such as {"sold": 3, "not sold": 9}'
+            )
+        else:
+            for label, count in self.counts.items():
+                outcome = outcomes.read_outcome(model, arm, terms, None, label, told)
+                totals[outcome] += checked_count(count, offering.policy)
+        seen = sorted(+totals)
+        is_implied = all(outcomes.has_sold_out(model, arm, of, None) == told for of in seen)
+        counts = {outcomes.outcome_label(model, arm, of): totals[of] for of in seen}
+        return Reported(counts, None if is_implied else told)
 
 
 def spelt(pull_id: object) -> str:
     return str(getattr(pull_id, "id", pull_id)).strip().lower()
 
 
-def results_of(
-    row: ResultRow, model: Model, arm: str, terms: str | None, policy: Policy | None
-) -> dict[str, int]:
-    """The count of each outcome, by its label. Outcomes that never came are left out."""
-    entry = model.arm_under(model.arm_index(arm), from_json(terms))
-    totals = Counter[int]()
-    if row.counts is None:
-        count = 1 if row.count is None else checked_count(row.count, policy)
-        totals[entry.outcome_index(row.reward, row.outcome)] = count
-    elif any(given is not None for given in (row.reward, row.outcome, row.count)):
-        raise DataError("give counts, or else one outcome or reward, but not both")
-    elif not hasattr(row.counts, "items") or not len(row.counts):
-        raise DataError('counts gives each outcome its count, such as {"sold": 3, "not sold": 9}')
-    else:
-        for outcome, count in row.counts.items():
-            totals[entry.outcome_index(outcome=outcome)] += checked_count(count, policy)
-    return {entry.label(outcome): count for outcome, count in sorted(totals.items()) if count}
-
-
-def past_model(session: Session, rows: Sequence[ResultRow], unlisted_arms: bool) -> Model:
-    """A builder's model, with the prices, bids or quantities that past rows used and it lacks.
-
-    Any that can't be added is left for its row to refuse, as an unknown arm.
-    """
-    model, policy = session.model, session.settings.policy
-    past = [row for row in rows if row.id is None and (unlisted_arms or row.time is not None)]
-    if not past or model.line is None or policy is None or policy.proves:
-        return model
-    known = set(map(name_key, model.arms))
-    names = {as_name(row.arm) for row in past}
-    values = {numeric_value(name) for name in names if name_key(name) not in known}
-    if unlisted := sorted(value for value in values if value is not None):
-        with suppress(CorbanditError):
-            larger = with_arms(model, unlisted)
-            session.settings.check_model(larger)
-            return larger
-    return model
+def rows_of(
+    pulls: Pulls, offering: Offering, keys: Sequence[str | None] | None
+) -> Iterator[dict[str, Any]]:
+    """Pulls as `record_many` takes them."""
+    model, features = offering.model, offering.features
+    for row, at in enumerate(pulls.situations.settings(features)):
+        arm = None if np.isnan(pulls.arms[row]) else float(pulls.arms[row])
+        wall = None if at.time is None else to_datetime(round(at.time * DAY / 1000) * 1000)
+        terms = {name: float(column[row]) for name, column in pulls.terms.items()}
+        yield {
+            "arm": None if arm is None else offering.name(arm),
+            "outcome": outcomes.outcome_label(model, arm, float(pulls.outcomes[row])),
+            "sold_out": bool(pulls.sold_out[row]) if isinstance(model.line, StockLine) else None,
+            "count": pulls.counts[row],
+            "key": keys[row] if keys else None,
+            "time": wall and wall.replace(tzinfo=None),
+            "context": features.by_name(at.context),
+            "group": at.group,
+            "terms": {name: amount for name, amount in terms.items() if amount == amount},
+        }

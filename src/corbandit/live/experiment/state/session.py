@@ -2,19 +2,20 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from corbandit.arrays import Flags, Floats
+from corbandit.live import outcomes
+from corbandit.live.checks import check_varying
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.log_summary import LogSummary
-from corbandit.live.requests import check_new_terms
-from corbandit.model.features import Context, Lesson, Setting, check_group_count
-from corbandit.model.model import Model
-from corbandit.model.times import to_days
+from corbandit.live.experiment.state.stored_offering import StoredOffering, stored_offering
+from corbandit.live.moments import Moment
+from corbandit.live.offering import Offering
+from corbandit.live.results import Result
+from corbandit.model.features import Context, Setting, check_group_count
+from corbandit.model.line import storable_terms
+from corbandit.model.times import DAY
 from corbandit.store import events
 from corbandit.store.events import Event
 from corbandit.store.log import Log
@@ -23,35 +24,51 @@ from corbandit.store.log import Log
 @dataclass
 class Session:
     log: Log
+    settings: Settings
     summary: LogSummary
-    model: Model  # under the terms that it was created with
-    now: int  # never before the log's last event
-    clock: int  # what this process takes the time to be
+    stored: StoredOffering
+    now: int  # by this process's clock, which others' events may be ahead of
+    _shown: dict[object, list[tuple[Any, ...]]] = field(default_factory=dict)
 
     @property
-    def settings(self) -> Settings:
-        return self.summary.settings
+    def offering(self) -> Offering:
+        self.stored = stored_offering(self.log, self.summary, self.settings, self.stored)
+        return self.stored.offering
 
     @property
     def next_seq(self) -> int:
         return self.summary.head + 1
 
     @property
-    def active(self) -> Flags:
-        flags = np.ones(len(self.model.arms), dtype=np.bool_)
-        flags[[self.model.arm_index(arm) for arm in self.summary.retired]] = False
-        return flags
+    def present(self) -> Moment:
+        return Moment.at(self.now, self.offering.timezone)
 
     @property
-    def active_arms(self) -> list[str]:
-        retired = set(self.summary.retired)
-        return [arm for arm in self.model.arms if arm not in retired]
+    def latest_credible(self) -> int:
+        """A pull stamped after this had a fast clock, and waits until its time comes.
+
+        Where the log's last event is ahead too, this clock may be the one that is wrong.
+        """
+        return max(self.now, self.summary.time) + DAY
 
     @property
-    def current_model(self) -> Model:
-        """The model under the terms now in force."""
-        terms = self.summary.terms
-        return _under(self.model, tuple(terms.items())) if terms else self.model
+    def last_refusal(self) -> str | None:
+        if self.summary.last_refusal is None:
+            return None
+        event = self.log.at(self.summary.last_refusal)
+        with event.being_read():
+            return str(event.content["reason"])
+
+    def is_waiting(self, pull: Event) -> bool:
+        """Whether it is too soon for the pull to count.
+
+        Within its window, a reported sale waits as well. Sales are known sooner than silence is,
+        so counting them at once would flatter whatever was offered lately.
+        """
+        window, pulled = self.settings.window, pull.pulled or 0
+        if window is not None and pull.was_chosen:
+            return self.now < pulled + window
+        return pulled > self.latest_credible
 
     def append(self, kind: str, content: object = None, **fields: Any) -> Event:
         if content is not None:
@@ -63,67 +80,59 @@ class Session:
         self.summary.apply(event)
         return event
 
-    def close_windows(self) -> None:
-        self.summary.close_windows(self.log, self.now)
-
-    def new_groups(self, groups: Iterable[str | None]) -> list[str]:
-        """Those that the log has yet to meet. It refuses more than the limit."""
+    def new_groups(self, groups: Iterable[str | None], contexts: Iterable[Context]) -> list[str]:
+        """Those that the log has yet to meet. It refuses too many of them, or of categories."""
         named = [group for group in dict.fromkeys(groups) if group is not None]
-        if named and not self.summary.groups:
-            self.settings.check_varying()
+        if named and not self.summary.groups and not self.offering.items:
+            check_varying(self.settings.policy)
         check_group_count(len(named))
         new = [group for group in named if not self.log.has_group(group)]
         check_group_count(self.summary.groups + len(new))
+        self.summary.check_categories(map(self.offering.features.by_name, set(contexts)))
+        self.offering.name_strangers(named)
         return new
 
-    def admit(self, contexts: Iterable[Context], new_groups: Iterable[str]) -> None:
-        """The last check before pulls are stored, since it notes their categories and groups."""
-        self.summary.vocabulary.admit(*contexts)
-        for group in new_groups:
-            self.append(events.GROUP, group=group)
+    def pull_columns(
+        self, context: Context, group: str | None, terms: Mapping[str, float], **own: Any
+    ) -> dict[str, Any]:
+        """Its terms are stored with a pull, so that its reward never changes.
 
-    def stored_terms(self, given: Mapping[str, object] | None) -> str | None:
-        """The terms of a pull made now, so that its reward never changes."""
-        if given is None or (isinstance(given, Mapping) and not given):
-            return events.as_json(self.summary.terms)
-        terms = self.current_model.line_under(given).terms
-        if terms != self.current_model.line_under({}).terms:
-            check_new_terms(self.settings.policy)
-        return events.as_json({name: terms[name] for name in (*self.summary.terms, *given)})
-
-    def setting(self, context: Context, group: str | None, time: int | None) -> Setting:
-        baseline = self.settings.baseline_of(group)
-        index = None if baseline is None else self.model.arm_index(baseline)
-        return Setting(context, group, None if time is None else to_days(time), index)
+        `detail` says what the pull itself was given, apart from what was in force.
+        """
+        offering = self.offering
+        own["terms"] = group and storable_terms(terms)
+        return {
+            "group": group,
+            "context": events.as_json(offering.features.by_name(context)),
+            "terms": events.as_json(storable_terms(offering.terms_for(group, terms))),
+            "detail": events.as_json({name: value for name, value in own.items() if value}),
+        }
 
     def context_of(self, pull: Event) -> Context:
         with pull.being_read():
-            return self.settings.features.context(pull.parsed(pull.context))
+            return self.offering.features.context(pull.parsed(pull.context))
 
-    def outcomes(self, pull: Event) -> tuple[int, tuple[tuple[int, int], ...]]:
-        """A pull's arm and its outcomes with their counts, by index. No report means silence."""
+    def arm_of(self, pull: Event) -> float | None:
         with pull.being_read():
-            arm, results = self.model.arm_index(pull.arm), pull.results
-            counts: Any = {None: 1} if results is None else results
-            return arm, tuple((self._outcome(arm, label), n) for label, n in counts.items() if n)
+            return None if pull.arm is None else self.offering.arm(pull.arm, True)
 
-    def lesson(self, pull: Event) -> Lesson:
-        setting = self.setting(self.context_of(pull), pull.group, pull.happened)
-        return Lesson(*self.outcomes(pull), setting)
+    def results(self, pull: Event) -> list[Result]:
+        """One for each outcome in a pull's latest event. No report means silence."""
+        report = pull.arm, pull.outcome, pull.counts, pull.sold_out
+        if report not in self._shown:
+            self._shown[report] = self._outcomes(pull)
+        setting = Setting(self.context_of(pull), pull.group, Moment(pull.happened, pull.zone).day)
+        return [Result(*shown, setting, pull.was_chosen) for shown in self._shown[report]]  # type: ignore[call-arg]
 
-    def cell_counts(self) -> Floats:
-        """What each cell weighs now, unless the settings let the mix vary."""
-        counts, first_cell = np.zeros(self.model.n_cells), self.model.feedback.first_cell
-        for name, label, weight in self.summary.cells.weights(self.now):
-            arm = self.model.arm_index(name)
-            counts[first_cell[arm] + self._outcome(arm, label)] += weight
-        return counts
-
-    def _outcome(self, arm: int, label: str | None) -> int:
-        entry = self.model.table[arm]
-        return self.settings.silent_outcome(entry) if label is None else entry.labelled(label)
-
-
-@lru_cache(maxsize=8)
-def _under(model: Model, terms: tuple[tuple[str, float], ...]) -> Model:
-    return model.with_terms(dict(terms))
+    def _outcomes(self, pull: Event) -> list[tuple[Any, ...]]:
+        model, arm = self.offering.model, self.arm_of(pull)
+        with pull.being_read():
+            if (counts := pull.results) is None:
+                seen = {outcomes.silent_outcome(model, arm or 0.0, str(self.settings.silence)): 1}
+            else:
+                seen = {outcomes.labelled_outcome(model, arm, of): n for of, n in counts.items()}
+        return [
+            (arm, outcome, outcomes.has_sold_out(model, arm, outcome, pull.sold_out), count)
+            for outcome, count in seen.items()
+            if count
+        ]

@@ -1,30 +1,27 @@
 """Keeping a process in step with the log, and committing its threads' writes together."""
 
-import json
+import copy
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 from corbandit.errors import CorbanditError, StoreError
 from corbandit.forking import renew_after_fork
-from corbandit.live.experiment.changes import stored_model
 from corbandit.live.experiment.settings import Settings
-from corbandit.live.experiment.state import clocks
 from corbandit.live.experiment.state.log_summary import FORMAT, LogSummary
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.model import Model
-from corbandit.model.times import DAY, Clock, present
-from corbandit.store import events
+from corbandit.live.experiment.state.stored_offering import StoredOffering, stored_offering
+from corbandit.model.times import Clock, present
 from corbandit.store.events import Event
 from corbandit.store.log import Log
 from corbandit.store.store import Store
 
 T = TypeVar("T")
 
-_CACHE_EVERY = 128  # events and lessons; opening an experiment reads at most about this many
+_CACHE_EVERY = 128  # events; opening an experiment reads at most about this many
 
 _Job: TypeAlias = tuple[Callable[[Session], Any], Future[Any]]
 
@@ -43,21 +40,16 @@ class Transactions:
         self._lock = threading.Lock()
         self._queue: deque[_Job] = deque()
         self._summary: LogSummary | None = None
-        self._cached_at = self._rewritten = 0
-        self._model: tuple[Sequence[int], Model] | None = None
+        self._cached_at = 0
+        self._stored: StoredOffering | None = None
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """A private copy of the present, which holds up no writer."""
         with ExitStack() as stack:
             with self._lock:  # before the connection, as in `write`, or a full pool would deadlock
-                session, fast = self._read(stack)
-                # A reader takes the lock only for a stretch so far ahead that it spoils a report.
-                if fast is not None and fast.first.seq > 1 and fast.last.time - session.clock > DAY:
-                    stack.close()
-                    self._commit_queue()
-                    session, _ = self._read(stack)
-                session.summary = LogSummary.load(self._settings, session.summary.dump())
+                session = self._read(stack)
+                session.summary = copy.copy(session.summary)
             yield session
 
     def events(self, head: int) -> Iterator[Event]:
@@ -82,14 +74,14 @@ class Transactions:
                 self._commit_queue()
         return future.result()
 
-    def _read(self, stack: ExitStack) -> tuple[Session, clocks.FastStretch | None]:
+    def _read(self, stack: ExitStack) -> Session:
         log = stack.enter_context(self._store.reading(self._experiment))
-        now, summary, self._summary = present(self._clock, log.database_time), self._summary, None
-        if summary is None or not _follow(summary, log, now):
-            summary, self._model = self._restored(log, now), None
-        session = self._session(log, summary, now)
+        summary, self._summary = self._summary, None
+        if summary is None or not _follow(summary, log):
+            summary, self._stored = self._restored(log), None
+        session = self._session(log, summary)
         self._summary = summary
-        return session, _fast_stretch(session)
+        return session
 
     def _commit_queue(self) -> None:
         jobs: list[_Job] = []
@@ -99,17 +91,18 @@ class Transactions:
                     with ExitStack() as stack:
                         self._read(stack)
                 with self._store.writing(self._experiment) as log:
-                    if (session := self._followed(log)) is None:
+                    summary, self._summary = self._summary, None  # a failure leaves none behind
+                    if summary is None or not _follow(summary, log):
                         continue
-                    jobs = self._drained()
+                    session, jobs = self._session(log, summary), self._drained()
                     results = [_attempt(action, session) for action, _ in jobs]
-                    is_current = self._cache(log, session.summary)
+                    self._cache(log, summary)
                 break
         except BaseException as error:
             for _, future in jobs or self._drained():
                 future.set_exception(error if isinstance(error, Exception) else _interrupted())
             raise
-        self._summary = session.summary if is_current else None
+        self._summary, self._stored = summary, session.stored
         for (_, future), result in zip(jobs, results, strict=True):
             if isinstance(result, CorbanditError):
                 future.set_exception(result)
@@ -119,67 +112,36 @@ class Transactions:
     def _drained(self) -> list[_Job]:
         return [self._queue.popleft() for _ in range(len(self._queue))]
 
-    def _followed(self, log: Log) -> Session | None:
-        """A writer's present, or None if the log must be read again.
+    def _session(self, log: Log, summary: LogSummary) -> Session:
+        self._stored = stored_offering(log, summary, self._settings, self._stored)
+        now = present(self._clock, log.database_time)
+        return Session(log, self._settings, summary, self._stored, now)
 
-        The caller puts the summary back, so that a failure leaves none behind.
-        """
-        now, summary, self._summary = present(self._clock, log.database_time), self._summary, None
-        if summary is None or not _follow(summary, log, now):
-            return None
-        session = self._session(log, summary, now)
-        if (fast := _fast_stretch(session)) is None:
-            return session
-        repair = json.dumps(clocks.mend(log, fast, now))
-        log.append(Event(session.next_seq, now, events.CLOCK, detail=repair))
-        return None
-
-    def _session(self, log: Log, summary: LogSummary, now: int) -> Session:
-        if self._model is None or self._model[0] != summary.model:
-            self._model = summary.model, stored_model(log, summary.model)
-        self._rewritten = summary.rewritten
-        return Session(log, summary, self._model[1], max(now, summary.time, summary.closed), now)
-
-    def _restored(self, log: Log, now: int) -> LogSummary:
-        summary = LogSummary.load(self._settings, log.caches.read("summary", FORMAT))
-        self._cached_at = summary.head + summary.lessons
-        if not summary.head or not _follow(summary, log, now):
-            summary, self._cached_at = LogSummary.load(self._settings), 0
-            for event in log.since(log.at(1).seq):
-                summary.apply(event)
+    def _restored(self, log: Log) -> LogSummary:
+        cached = log.caches.read("summary", FORMAT)
+        self._cached_at = cached["head"] if cached else 0
+        if cached and _follow(summary := LogSummary.load(cached), log):
+            return summary
+        summary, self._cached_at = LogSummary(self._settings.window), 0
+        for event in log.since(log.at(1).seq):
+            summary.apply(event)
         return summary
 
-    def _cache(self, log: Log, summary: LogSummary) -> bool:
-        """Whether the summary still holds. Once a customer is forgotten, it knows too much."""
-        if summary.rewritten != self._rewritten:
-            log.caches.drop_all()
-            return False
-        if summary.head + summary.lessons >= self._cached_at + _CACHE_EVERY:
+    def _cache(self, log: Log, summary: LogSummary) -> None:
+        if summary.head >= self._cached_at + _CACHE_EVERY:
             log.caches.write(FORMAT, {"summary": summary.dump()})
-            self._cached_at = summary.head + summary.lessons
-        return True
+            self._cached_at = summary.head
 
 
-def _follow(summary: LogSummary, log: Log, now: int) -> bool:
-    """Apply the new events, and say whether the summary can be trusted.
-
-    It can't if the log has lost its last event, as a restored backup has, if earlier events were
-    altered, or if a fast clock closed its windows.
-    """
-    new, rewritten = log.since(summary.head), summary.rewritten
+def _follow(summary: LogSummary, log: Log) -> bool:
+    """Apply the new events, unless the log has lost its last one, as a restored backup has."""
+    new = log.since(summary.head)
     last = next(new, None)
     if last is None or last.time != summary.time:
         return False
     for event in new:
         summary.apply(event)
-    is_early = summary.closed > max(now, summary.time) + clocks.TOLERANCE
-    return summary.rewritten == rewritten and not is_early
-
-
-def _fast_stretch(session: Session) -> clocks.FastStretch | None:
-    if session.summary.time <= session.clock + clocks.TOLERANCE:
-        return None
-    return clocks.fast_stretch(session.log, session.summary.head, session.clock)
+    return True
 
 
 def _attempt(action: Callable[[Session], T], session: Session) -> T | CorbanditError:

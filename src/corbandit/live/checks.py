@@ -1,19 +1,24 @@
-"""Checking what a caller says about a pull. `Bandit` and `Experiment` accept the same things."""
+"""Checking options and counts. `Bandit` and `Experiment` accept the same things."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
-from corbandit.arrays import Flags
 from corbandit.errors import DataError, ModelError, OptionError
-from corbandit.model.features import Features
+from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, numeric_value
+from corbandit.model.times import duration_micros
+from corbandit.options import OpenUnit, checked
+from corbandit.phrasing import argument
+from corbandit.policies.auto import Auto
 from corbandit.policies.base import Policy
+from corbandit.policies.deciding import Rules
 from corbandit.policies.registry import is_built_in
 
 MAX_COUNT = 10**12
@@ -39,29 +44,13 @@ def is_many(value: Any) -> bool:
     )
 
 
-def flags_of(model: Model, available: Any) -> Flags:
-    """A flag for each arm, from one name or several."""
-    flags = np.zeros(len(model.arms), dtype=np.bool_)
-    for arm in available if is_many(available) else [available]:
-        flags[model.arm_index(arm)] = True
-    return flags
-
-
-def with_columns(
-    context: Any, row: Mapping[Any, Any], features: Features, own: Sequence[str]
-) -> Any:
-    """A row's context, with the features that have columns of their own, as in a data frame."""
-    columns = {name: row[name] for name in features.kinds if name in row and name not in own}
-    return {**context, **columns} if columns and hasattr(context, "keys") else columns or context
-
-
 def checked_count(given: Any, policy: Policy | None) -> int:
     """How many pulls one result stands for."""
     is_number = isinstance(given, Real | Decimal | str) and not isinstance(given, bool)
     count = numeric_value(as_name(given)) if is_number else None
     if count is None or not (0 <= count <= MAX_COUNT and count.is_integer()):
         raise DataError(f"a count is a whole number from 0 to 1e12, not {as_name(given):.40}")
-    if count > _MOST_REPEATS and policy is not None and not takes_weights(policy):
+    if count > _MOST_REPEATS and policy is not None and not _takes_weights(policy):
         raise DataError(
             f"{policy} learns pulls one by one, so a count is at most {_MOST_REPEATS:,}; "
             "have it declare counts_suffice"
@@ -69,7 +58,40 @@ def checked_count(given: Any, policy: Policy | None) -> int:
     return int(count)
 
 
-def takes_weights(policy: Policy) -> bool:
+def checked_rules(policy: Policy, floor: Any, holdout: Any, max_step: Any) -> Rules:
+    floor = checked("floor", floor, Annotated[float, Field(ge=0, le=1)])
+    if floor:
+        remedy = f"use {policy.title}:floor=... instead"
+        refuse_if_allocation_is_fixed(policy, "a floor outside the policy", remedy)
+    if max_step is not None:
+        max_step = checked("max_step", max_step, Annotated[int, Field(ge=1)])
+        refuse_if_allocation_is_fixed(policy, "a limit on steps", "leave max_step out")
+    return Rules(floor, 0.0 if holdout is None else checked("holdout", holdout, OpenUnit), max_step)
+
+
+def check_holdout(rules: Rules, baseline: object, items: Items) -> None:
+    if rules.holdout and baseline is None and not any(item.baseline for item in items.values()):
+        raise OptionError(
+            f"a holdout stays on the baseline, the arm used so far; give {argument('baseline')}, "
+            "or each item's"
+        )
+
+
+def checked_half_life(policy: Policy, given: object) -> int | None:
+    """In microseconds."""
+    if given is None:
+        return None
+    micros = duration_micros("half_life", given)
+    refuse_if_proving(policy, "a half-life", "leave it out, or use auto")
+    if not (policy.counts_suffice or type(policy) is Auto):
+        raise OptionError(
+            f"{policy} depends on the order of results, so they can't fade; leave out half_life, "
+            "or use auto"
+        )
+    return micros
+
+
+def _takes_weights(policy: Policy) -> bool:
     return policy.counts_suffice or policy.takes_request or is_built_in(policy)
 
 

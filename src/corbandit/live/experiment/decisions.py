@@ -1,0 +1,137 @@
+"""A decision, and the rows that ask for some."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corbandit.errors import ConflictError, OptionError
+from corbandit.live import batches
+from corbandit.live.experiment import allocating
+from corbandit.live.experiment.state.session import Session
+from corbandit.live.experiment.usual import as_usual
+from corbandit.live.inquiries import Inquiry, requests_of
+from corbandit.model.names import checked_text, numeric_value
+from corbandit.model.requests import Requests
+from corbandit.model.times import to_datetime
+from corbandit.store.events import Event, checked_key
+
+FIELDS = ("key", "group", "customer", "available", "context", "time", "terms")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An arm to use, and the probability with which it was chosen. Report on it by its `id`.
+
+    `new` is false if the key had this decision already. It was then made at `time`, under the
+    arms, context and terms of that moment, and `void` says whether it has been voided since.
+    """
+
+    id: str
+    arm: str
+    probability: float
+    key: str | None
+    time: datetime
+    group: str | None = None
+    holdout: bool = False
+    new: bool = field(default=True, compare=False)
+    void: bool = field(default=False, compare=False)
+
+    @classmethod
+    def of(cls, event: Any, is_new: bool, is_void: bool) -> "Decision":
+        figures = event.id, event.arm, event.probability, event.key, to_datetime(event.time)
+        return cls(*figures, event.group, bool(event.holdout), is_new, is_void)
+
+    @property
+    def value(self) -> float | None:
+        """The number that the arm's name spells (a price, a quantity), if any."""
+        return numeric_value(self.arm)
+
+    def summary(self) -> dict[str, Any]:
+        return vars(self) | {"value": self.value, "time": self.time.isoformat()}
+
+
+class Asked(NamedTuple):
+    """The arguments of `choose` that all of a batch's rows share, and each row's own."""
+
+    shared: Mapping[str, Any]
+    rows: Sequence[Any]
+    places: Sequence[str] | None = None
+
+
+class CheckedBatch(NamedTuple):
+    """Rows often differ only in whom they are for, and then share one inquiry and one request."""
+
+    changed: int  # the summary's, when it was checked
+    keys: list[str | None]
+    customers: list[str | None]
+    inquiry_of: list[int]  # each row's position in the following
+    inquiries: list[Inquiry]
+    requests: Requests
+    allocation_keys: list[str]
+
+    def inquiry(self, row: int) -> Inquiry:
+        return self.inquiries[self.inquiry_of[row]]
+
+
+def checked_batch(session: Session, asked: Asked) -> CheckedBatch:
+    offering, keys, customers, inquiry_of = session.offering, [], [], []
+    shared = batches.checked_row(asked.shared, FIELDS, offering.features)
+    inquiries, common = list[Inquiry](), None
+    for index, row in enumerate(asked.rows):
+        with batches.at_row(asked.places, index):
+            own = batches.checked_row(row, FIELDS, offering.features)
+            fields = shared | own
+            if all(hasattr(each.get("context"), "keys") for each in (shared, own)):
+                fields["context"] = {**shared["context"], **own["context"]}
+            keys.append(checked_key(fields.get("key")))
+            customers.append(checked_customer(fields.get("customer")))
+            is_common = own.keys() <= {"key", "customer"}
+            if not is_common or common is None:
+                common = len(inquiries) if is_common else common
+                inquiries.append(_inquiry(session, fields))
+            inquiry_of.append(common if is_common and common is not None else len(inquiries) - 1)
+    requests = _requests(session, inquiries, inquiry_of, asked.places)
+    served = allocating.keys_of(session, inquiries, requests)
+    return CheckedBatch(
+        session.summary.changed, keys, customers, inquiry_of, inquiries, requests, served
+    )
+
+
+def checked_customer(given: object) -> str | None:
+    return None if given is None else checked_text("customer", given) and checked_key(given)
+
+
+def check_repeat(session: Session, batch: CheckedBatch, row: int, earlier: Event) -> None:
+    """A key keeps its decision, but must never get an arm that its request doesn't allow."""
+    at = batch.inquiry_of[row]
+    inquiry, requests = batch.inquiries[at], batch.requests[np.array([at])]
+    about = f"key {earlier.key!r} has the decision {earlier.id}"
+    remedy = "for another offer, use another key"
+    if inquiry.group not in (None, earlier.group):
+        whose = "no group" if earlier.group is None else repr(earlier.group)
+        raise ConflictError(f"{about}, for {whose} and not {inquiry.group!r}; {remedy}")
+    if inquiry.group != earlier.group:
+        inquiry = inquiry._replace(group=earlier.group)
+        requests = requests_of([inquiry], session.offering, None)
+    if not requests.menus[requests.menu_of[0]].allows(session.arm_of(earlier) or 0.0):
+        raise ConflictError(f"{about} on {earlier.arm!r}, which is not on offer now; {remedy}")
+
+
+def _inquiry(session: Session, fields: Mapping[str, Any]) -> Inquiry:
+    inquiry = Inquiry.read(fields, session.offering, session.log.has_group)
+    return as_usual(session, inquiry) if session.summary.is_concluded else inquiry
+
+
+def _requests(
+    session: Session, inquiries: list[Inquiry], inquiry_of: list[int], places: Sequence[str] | None
+) -> Requests:
+    try:
+        return requests_of(inquiries, session.offering, session.present.day)
+    except OptionError:  # some row has no arm on offer
+        for at, inquiry in enumerate(inquiries):
+            with batches.at_row(places, inquiry_of.index(at)):
+                requests_of([inquiry], session.offering, None)
+        raise

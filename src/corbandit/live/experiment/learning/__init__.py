@@ -1,1 +1,0 @@
-"""Feeding a learner from the log."""
