@@ -13,7 +13,7 @@ from corbandit.beliefs.belief import Setup
 from corbandit.errors import DataError, OptionError, listing, located, unknown
 from corbandit.live.checks import check_new_terms, is_many
 from corbandit.model.features import Features, check_group_count, checked_group
-from corbandit.model.items import Items
+from corbandit.model.items import Item, Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, numeric_value
 from corbandit.policies.base import Policy
@@ -140,10 +140,19 @@ class Offering:
 
     def changed_items(self, source: Any, group: Any, known: Iterable[str], replace: bool) -> Items:
         """The items after a table of them is laid over the stored ones, or takes their place."""
-        from corbandit.tables.items import read_items  # it loads pandas
-
         kept, notes = Items() if replace else self.items, list[str]()
-        read = read_items(source, self.model, group, [*kept, *known], notes, over=kept)
+        if source is None or isinstance(source, Items):
+            return Items({**kept, **(source or {})})
+        from corbandit.tables.items import item_rows  # it loads pandas
+
+        rows = [
+            (place, name, _fields(kept[name]) | fields if name and name in kept else fields)
+            for place, name, fields in item_rows(source, self.model, group, [*kept, *known], notes)
+        ]
         for note in notes:
             log.warning("%s%s.", note[0].upper(), note[1:])
-        return Items({**kept, **read})
+        return Items({**kept, **Items.checked(rows, self.model)})
+
+
+def _fields(item: Item) -> dict[str, Any]:
+    return item.model_dump(exclude={"terms"}, exclude_defaults=True) | item.terms

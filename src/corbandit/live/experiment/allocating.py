@@ -1,4 +1,4 @@
-"""The probabilities that decisions are sampled from: making them, and knowing when they are stale."""
+"""The probabilities that decisions are sampled from: making them, and when they go stale."""
 
 import hashlib
 import json

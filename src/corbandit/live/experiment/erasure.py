@@ -3,9 +3,9 @@
 from typing import Any
 
 from corbandit.errors import NotFoundError
+from corbandit.live.checks import is_many
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
-from corbandit.live.checks import is_many
 from corbandit.model.names import checked_text
 from corbandit.store import events
 from corbandit.store.events import checked_key

@@ -24,12 +24,12 @@ from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.live.offering import Offering
-from corbandit.model.items import Items
-from corbandit.model.pulls import Pulls
 from corbandit.model.files import model_file
 from corbandit.model.files.output import write_csv
+from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text
+from corbandit.model.pulls import Pulls
 from corbandit.model.times import Clock, present
 from corbandit.options import checked
 from corbandit.policies.registry import DEFAULT_POLICY, PolicyLike, as_policy

@@ -64,7 +64,7 @@ def still_holds(session: Session, seen: int, has_tickets: bool) -> Callable[[Boo
 def results_after(
     session: Session, mark: Bookmark, has_tickets: bool, size: int
 ) -> Iterator[tuple[list[Result], Bookmark]]:
-    """Batches of about so many pulls, each with the bookmark that follows it. There is one at least."""
+    """One batch or more, of about so many results, each with the bookmark that follows it."""
     window, credible = session.settings.window, session.latest_credible
     decisions: Iterator[_Turn] = iter(())
     if window is not None:

@@ -20,7 +20,7 @@ from corbandit.errors import OptionError
 from corbandit.model.times import to_datetime, to_micros
 
 if TYPE_CHECKING:
-    from corbandit.live.experiment.choosing import Decision
+    from corbandit.live.experiment.decisions import Decision
     from corbandit.live.experiment.experiment import Experiment
 
 
@@ -96,7 +96,7 @@ def _rows_of_file(
     experiment: "Experiment", file: Path, options: dict[str, Any], given: dict[str, str]
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """Each row's request, and its place. A feature that was `given` needs no column."""
-    from corbandit.live.experiment.batches import MAX_BATCH
+    from corbandit.live.batches import MAX_BATCH
     from corbandit.tables.rows import read_requests
 
     features = {name: kind for name, kind in experiment.features.items() if name not in given}

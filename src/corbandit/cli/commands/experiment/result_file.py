@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from corbandit.cli.commands.experiment.planned_days import Records, meet_plans
 from corbandit.cli.commands.experiment.typed_settings import with_known_groups
 from corbandit.errors import DataError, OptionError
-from corbandit.live.experiment.batches import MAX_BATCH
+from corbandit.live.batches import MAX_BATCH
 from corbandit.live.experiment.experiment import Experiment
 from corbandit.model.model import Model
 from corbandit.model.names import MAX_TEXT, as_name
