@@ -227,3 +227,8 @@ def test_rows_to_plan():
     assert rows.situations.context["weekday"].tolist() == ["Mon", None]
     found = [rows.situations.days, rows.pulls.arms, rows.pulls.terms["cost"]]
     np.testing.assert_array_equal(found, [[20213, np.nan], [np.nan, 12], [2, np.nan]])
+
+
+@pytest.mark.parametrize("time", ["2025-05-06T03:30:00Z", 1746502200, "2025-05-05 23:30"])
+def test_a_till_that_writes_utc_goes_by_the_shops_zone(time):
+    assert sold({"date": [time], "qty": 2}, timezone="America/New_York") == {None: {5: 2}}

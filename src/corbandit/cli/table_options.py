@@ -47,6 +47,9 @@ Columns = Annotated[
 DateFormat = Annotated[
     str | None, Option(help="The file's dates, as %d/%m/%Y.  [default: detected]")
 ]
+Timezone = Annotated[
+    str | None, Option(help="The shop's zone, as Europe/Paris, for a file whose times are in UTC.")
+]
 Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,  [default: detected]")]
 Delimiter = Annotated[str | None, Option(help="What separates cells.  [default: detected]")]
 Encoding = Annotated[
@@ -56,7 +59,8 @@ Sheet = Annotated[str | None, Option(help="A workbook's sheet.  [default: detect
 
 
 DIALECT = {"decimal": Decimal, "delimiter": Delimiter, "encoding": Encoding, "sheet": Sheet}
-_READING = {"column": Columns, "absent": Absent, "void": Void, "date_format": DateFormat} | DIALECT
+_READING = {"column": Columns, "absent": Absent, "void": Void, "date_format": DateFormat}
+_READING |= {"timezone": Timezone, **DIALECT}
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

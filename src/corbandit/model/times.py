@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -51,6 +52,15 @@ NOT_A_COUNT_OF_TIME = (
     "it is too small or too large for a spreadsheet's serial date, or for epoch seconds or "
     "milliseconds; write it as 2025-03-31"
 )
+
+
+def checked_timezone(name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name).strip())
+    except (LookupError, ValueError, OSError):
+        raise OptionError(
+            f"timezone {name!r:.60} is unknown; give a name such as 'Europe/Paris'"
+        ) from None
 
 
 def utc_now() -> datetime:

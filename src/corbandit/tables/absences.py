@@ -1,7 +1,8 @@
 """Days with no lines. A till writes nothing when nothing sold, and when the shop was closed."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import DataError
 from corbandit.model.groups import name_parts
-from corbandit.model.situations import MISSING, Categories, Situations
+from corbandit.model.situations import MISSING, Categories, Situations, joined_columns
 from corbandit.phrasing import argument
 from corbandit.tables.days import day_keys, day_text
 from corbandit.tables.field_names import ABSENCES, PRODUCT, SHOP
@@ -19,13 +20,20 @@ from corbandit.tables.situations import WEEKDAY, weekdays
 from corbandit.tables.table_rows import TableRows
 
 
-def absent_days(known: Situations, meaning: str, group_columns: Sequence[str]) -> Situations:
-    """The days on which a group sold nothing, from its first. Each known row is one group's day."""
-    days, slots = known.days.astype(np.int64), known.groups.codes + 1  # no group is slot 0
-    first = np.full(len(known.groups.names) + 1, np.iinfo(np.int64).max)
-    np.minimum.at(first, slots, days)
-    if meaning == "closed" or not len(days):
+def absent_days(
+    known: Situations, meaning: str, group_columns: Sequence[str], since: Situations | None = None
+) -> Situations:
+    """The days on which a group sold nothing. Each known row is one group's day.
+
+    A group counts from its first day, whether that is among the known ones or in `since`.
+    """
+    if meaning == "closed" or not len(known):
         return known[:0]
+    every = known if since is None else Situations.joined([known, since])
+    first = np.full(len(every.groups.names) + 1, np.iinfo(np.int64).max)  # no group is slot 0
+    np.minimum.at(first, every.groups.codes + 1, every.days.astype(np.int64))
+    known = every[: len(known)]
+    days, slots = known.days.astype(np.int64), known.groups.codes + 1
     if meaning == "zero":
         shops, open_days = np.zeros(len(first), np.int64), [_calendar(np.sort(pd.unique(days)))]
     else:
@@ -74,10 +82,12 @@ def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
     filled.pulls.outcomes[is_absent] = 0
     if "sold_out" in filled.beside:
         filled.beside["sold_out"][is_absent] = np.nan
-    for name, column in filled.situations.context.items():
-        cells = column.codes if isinstance(column, Categories) else column
-        cells[is_absent] = _settled_by_date(name, at, dates[is_absent])
-    return filled
+    if not at.context:
+        return filled
+    settled = with_context(filled.situations[is_absent], at)
+    both = joined_columns([at.context, settled.context], [len(at), len(settled)])
+    rows[is_absent] = len(at) + np.arange(len(settled))
+    return filled.with_situations(context={name: column[rows] for name, column in both.items()})
 
 
 def _interleaved(known: Situations, absent: Situations) -> tuple[Ints, Floats, Flags]:
@@ -91,7 +101,7 @@ def _interleaved(known: Situations, absent: Situations) -> tuple[Ints, Floats, F
     dates = np.insert(known.days, places, absent.days)
     rows = np.insert(np.arange(len(known), dtype=np.int32), places, MISSING)
     groups = np.insert(known.groups.codes, places, absent.groups.codes)
-    return pd.Series(rows).groupby(groups).cummax().to_numpy(), dates, rows == MISSING
+    return pd.Series(rows).groupby(groups).cummax().to_numpy(copy=True), dates, rows == MISSING
 
 
 def described(absent: Situations) -> str:
@@ -140,17 +150,23 @@ def _shops(groups: Categories, columns: Sequence[str]) -> Ints:
     return Categories.of(str([of[at : at + 1] for at in telling]) for of in parts).codes
 
 
-def _settled_by_date(name: str, known: Situations, days: Floats) -> Any:
-    """A feature's value on some days: the one that all rows of that day have, or else none."""
-    column, dates = known.context[name], known.days
-    if not isinstance(column, Categories):
-        values, blank = column, np.nan
-    elif column.names == weekdays(days).names:
-        return weekdays(days).codes
-    else:
-        values, blank = np.where(column.codes == MISSING, np.nan, column.codes), MISSING
-    if name.casefold() == WEEKDAY:
-        dates, days = dates % 7, days % 7
+def with_context(absent: Situations, known: Situations) -> Situations:
+    """Absent days have the features that their dates settle: those which all known rows share."""
+    context: dict[str, Floats | Categories] = {}
+    for name, column in known.context.items():
+        if not isinstance(column, Categories):
+            context[name] = _shared(column, known.days, absent.days)
+            continue
+        dates, days = (
+            of.days % 7 if name.casefold() == WEEKDAY else of.days for of in (known, absent)
+        )
+        codes = _shared(np.where(column.codes == MISSING, np.nan, column.codes), dates, days)
+        context[name] = Categories(np.nan_to_num(codes, nan=MISSING).astype(np.int64), column.names)
+        if name.casefold() == WEEKDAY and {*column.names} <= {*weekdays(days).names}:
+            context[name] = weekdays(days)
+    return replace(absent, context=context)
+
+
+def _shared(values: Floats, dates: Floats, wanted: Floats) -> Floats:
     by_date = pd.Series(values).groupby(dates)
-    shared = by_date.min().where(by_date.min() == by_date.max())
-    return shared.reindex(days).fillna(blank).to_numpy()
+    return by_date.min().where(by_date.min() == by_date.max()).reindex(wanted).to_numpy(np.float64)

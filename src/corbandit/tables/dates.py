@@ -4,7 +4,7 @@ Each cell is cut into its date and its clock, and the few distinct ones of each 
 """
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime, tzinfo
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -41,8 +41,10 @@ _CLOCK = re.compile(
     re.IGNORECASE,
 )
 # Hours ahead of UTC. Any other name, such as IST, fits several zones, and leaves just the clock.
-_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES: dict[str, float] = {"Z": 0, "UTC": 0, "GMT": 0}
+_ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+_NO_ZONE: Any = np.timedelta64("NaT", "us")
 _YEARS = range(1700, 2201)  # any other is a slip, or a number that only passes for a year
 
 
@@ -53,27 +55,32 @@ class Times(NamedTuple):
     instants: Any  # NumPy datetimes, in UTC
 
 
-def read_times(column: Column, date_format: str | None) -> Times:
-    """With no format, all the formats that fit the whole column must agree."""
+def read_times(column: Column, date_format: str | None, zone: tzinfo | None = None) -> Times:
+    """With no format, all the formats that fit the whole column must agree.
+
+    With the shop's `zone`, a time that has a zone of its own is moved to the shop's clock.
+    """
     values = column.cells.distinct
     if isinstance(values.dtype, np.dtype | pd.DatetimeTZDtype) and values.dtype.kind == "M":
         local = values.dt.tz_localize(None).to_numpy("datetime64[us]")
-        instants = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+        utc = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+        ahead = local - utc if values.dt.tz else _NO_ZONE
     elif date_format and re.search("%[HI]", date_format):
         stamps = [_parsed(text, date_format) for text in column.spellings]
         local = np.array([of and of.replace(tzinfo=None) for of in stamps], "datetime64[us]")
-        ahead = [(of and of.utcoffset()) or timedelta() for of in stamps]
-        instants = local - np.array(ahead, "timedelta64[us]")
+        ahead = np.array([of and of.utcoffset() for of in stamps], "timedelta64[us]")
         _refuse_unread(column, local, f"isn't a date in the format {date_format}; correct it")
-    elif date_format is None and (counted := _counted(column)) is not None:
-        local = instants = counted
     else:
-        local, instants = _typed(column, date_format)
+        local, ahead = (date_format is None and _counted(column)) or _typed(column, date_format)
+    instants = np.where(np.isnat(ahead), local, local - ahead)
+    if zone is not None:
+        moved = pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone).tz_localize(None)
+        local = np.where(np.isnat(ahead), local, moved.to_numpy("datetime64[us]"))
     days = np.where(np.isnat(local), np.nan, local.astype(np.int64) / DAY)
     return Times(days[column.cells.codes], instants[column.cells.codes])
 
 
-def _counted(column: Column) -> Any:
+def _counted(column: Column) -> tuple[Any, Any] | None:
     """The distinct times, if the cells are numbers other than dates such as 20250331."""
     try:
         numbers = column.distinct_numbers({})
@@ -86,11 +93,14 @@ def _counted(column: Column) -> Any:
     is_outside = (numbers < scale.lowest) | (numbers >= scale.highest)
     column.refuse(is_outside[column.cells.codes], f"isn't a date: {NOT_A_COUNT_OF_TIME}")
     column.note(f"was read as {scale.name}")
-    is_later = scale is TIME_SCALES[0] and column.notation.counts_from_1904
-    return scale.to_micros(numbers + 1462 * is_later).astype("datetime64[us]")
+    is_serial = scale is TIME_SCALES[0]
+    numbers = numbers + 1462 * (is_serial and column.notation.counts_from_1904)
+    ahead = _NO_ZONE if is_serial else np.timedelta64(0, "us")
+    return scale.to_micros(numbers).astype("datetime64[us]"), ahead
 
 
 def _typed(column: Column, date_format: str | None) -> tuple[Any, Any]:
+    """The distinct times as their clocks showed, and how far each is ahead of UTC."""
     parts = pc.extract_regex(column.as_text, _DATE_AND_CLOCK)
     dates, clocks = (pc.struct_field(parts, [at]).dictionary_encode() for at in (0, 1))
     written = [tidy(text) for text in dates.dictionary.to_pylist()]
@@ -98,7 +108,7 @@ def _typed(column: Column, date_format: str | None) -> tuple[Any, Any]:
     pairs = [_clock(tidy(text)) for text in clocks.dictionary.to_pylist()]
     clock, ahead = np.array(pairs, "timedelta64[us]").reshape(-1, 2)[clocks.indices.to_numpy()].T
     _refuse_unread(column, days + clock, "has no time of day such as 14:30 or 2:30 PM; correct it")
-    return days + clock, days + clock - ahead
+    return days + clock, ahead
 
 
 def _dates(column: Column, texts: list[str], codes: Any, date_format: str | None) -> Any:
@@ -138,19 +148,19 @@ def _parsed(text: str, date_format: str) -> datetime | None:
     return stamp if stamp.year in _YEARS else None
 
 
-def _clock(text: str) -> tuple[int | None, int]:
+def _clock(text: str) -> tuple[int | None, int | None]:
     """In microseconds, the time since midnight and how far its zone is ahead of UTC."""
     if not (found := _CLOCK.fullmatch(text or "0")):
-        return None, 0
+        return None, None
     hour = int(found["hour"])
     if found["half"]:
         hour = hour % 12 + 12 * (found["half"].lower() == "p")
     seconds = 3600 * hour + 60 * int(found["minute"] or 0)
     seconds += float((found["second"] or "0").replace(",", "."))
-    ahead = 60 * _ZONES.get((found["zone"] or "").upper(), 0)
+    ahead = _ZONES.get((found["zone"] or "").upper())
     if found["sign"]:
-        ahead = int(f"{found['sign']}1") * (60 * int(found["hours"]) + int(found["minutes"] or 0))
-    return round(seconds * 1e6), ahead * 60 * 10**6
+        ahead = float(found["sign"] + "1") * (int(found["hours"]) + int(found["minutes"] or 0) / 60)
+    return round(seconds * 1e6), None if ahead is None else round(ahead * 3600) * 10**6
 
 
 def _refuse_unread(column: Column, times: Any, reason: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from corbandit.errors import DataError, OptionError, unknown
 from corbandit.model.features import Features
 from corbandit.model.model import Model
+from corbandit.model.times import checked_timezone
 from corbandit.phrasing import argument, either
 from corbandit.tables.columns import Column
 from corbandit.tables.grids import Dialect
@@ -39,7 +40,7 @@ WORDS = {
 }
 NO_AND_YES = {"pricing": ("not sold", "sold"), "bidding": ("lost", "won")}
 ABSENCES = ("zero", "closed", "mixed")  # what a day with no lines may mean
-SETTINGS = ("absent", "void", "date_format", "values", *Dialect._fields)
+SETTINGS = ("absent", "void", "date_format", "timezone", "values", *Dialect._fields)
 TERMS = ("cost", "value", "price", "salvage", "holding", "lead_time", "shelf_life", "service_level")
 
 _NAMED_BY = r"( ?(name|id|no|nbr|number|code))?"
@@ -99,6 +100,7 @@ class Fields:
         self.needs_whole_units = self.is_stock and model.menu is not None
         self.absent, self.date_format = options.get("absent"), options.get("date_format")
         self.values, self.void = options.get("values"), options.get("void")
+        self.zone = checked_timezone(options["timezone"]) if options.get("timezone") else None
         self.groups = headers_of("group", options.get("group"))
         if self.absent is not None and self.absent not in ABSENCES:
             raise OptionError(f"{argument('absent')}: {unknown('meaning', self.absent, ABSENCES)}")

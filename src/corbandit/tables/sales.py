@@ -67,7 +67,7 @@ def with_sell_outs(rows: TableRows, fields: Fields) -> TableRows:
             refuse_day(rows, units > stock, reason)
         rows.refuse(units > stock, f"what was sold {reason}")
     sold_out = (units == stock) & (not is_demand)
-    if (flags := beside.pop("sold_out", None)) is not None:
+    if (flags := beside.get("sold_out")) is not None:
         sold_out = np.where(np.isnan(flags), sold_out, flags == 1)
     if is_demand:
         beside["state"] = np.where(sold_out, np.nan, units) if sold_out.any() else units

@@ -39,7 +39,7 @@ def read_situations(table: Table, fields: Fields, find: Collection[str]) -> Tabl
     }
     days = np.full(len(table), np.nan)
     if dates := fields.column(table, "time", "time" in find):
-        days, beside["instant"] = read_times(dates, fields.date_format)
+        days, beside["instant"] = read_times(dates, fields.date_format, fields.zone)
     context = {
         name: weekdays(days)
         if dates and is_weekday(name, kind) and not table.find(name)

@@ -26,7 +26,7 @@ class TableRows:
 
     pulls: Pulls
     lines: Ints  # where each row is in its file; for a day, where its first line is
-    beside: Mapping[str, Any]  # the `TEXTS`, "instant", "state", "reward" and "file", where known
+    beside: Mapping[str, Any]  # the `TEXTS`; "instant", "state", "reward", "sold_out" and "file"
     source: str
     unit: str  # "line" or "row"
     features: Features
