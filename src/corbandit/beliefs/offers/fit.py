@@ -67,7 +67,7 @@ class OfferFit:
         self._tilts: Ints = np.zeros((2, 0), np.int64)  # features' columns, and their tilts'
         self._cells, self._unnoticed = OfferCells(), UnnoticedLifts(knots)
         self._traded: set[int] = set()  # today's series
-        self._rows, self._review_at = 0, 8.0
+        self._rows, self._rows_settled, self._review_at = 0, 0, 8.0
 
     def open(self, day: float) -> None:
         periods = float(self.calendar.periods_until(np.array(day)))
@@ -99,6 +99,11 @@ class OfferFit:
         if not self._traded:
             return
         self._cells.settle(self._weights)
+        if self._rows >= _REVIEW_GROWTH * self._rows_settled:
+            # A day's results may have been lopsided until now, as when its sales came first.
+            self._rows_settled = self._rows
+            self._weights.refit()
+            self._cells.settle(self._weights)
         changed = self._unnoticed.close()
         if self.day > -math.inf:
             self._change.close(np.array(sorted(self._traded)))
