@@ -16,6 +16,7 @@ _MEMORY = 0.995  # the share of its evidence that a series keeps at each result
 BINS = 20
 _EDGES = np.linspace(0, 1, BINS + 1)
 _EVEN, _MOST_BORROWED = 200, 400  # results: the logistic shape's worth, and with other series'
+_FIRST_BINS = _EVEN / BINS * np.r_[1.3, np.ones(BINS - 2), 1.3]  # strange periods fall at the ends
 
 WHOLE, FINE = 1.0, 0.001  # the grain of a series, until it has had a fraction and after
 
@@ -44,7 +45,7 @@ class Scatter:
 
     def shape(self, series: Ints) -> Floats:
         """Each series' share of results in each bin."""
-        others = self._all_bins + _EVEN / BINS
+        others = self._all_bins + _FIRST_BINS
         counts = self._bins[series] + others * min(_MOST_BORROWED / others.sum(), 1)
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 

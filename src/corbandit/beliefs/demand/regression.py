@@ -23,11 +23,11 @@ from corbandit.model.situations import Situations
 
 _LEVEL = Prior(9.0, 2.0, worth=2.0, drift=1.0)
 _PRIORS = EncoderPriors(
-    category=Prior(0.05, 0.03, drift=0.03),
-    number=Prior(0.03, 0.01),
-    bend=Prior(0.001),
-    weekday=Prior(0.05, 0.03, drift=0.03),
-    season=Prior(0.005, 0.005),
+    category=Prior(0.05, 0.03, 0.1, drift=0.03),
+    number=Prior(0.01, 0.003, 0.3),
+    bend=Prior(0.0002),
+    weekday=Prior(0.05, 0.03, 0.1, drift=0.03),
+    season=Prior(0.005, 0.005, 0.1),
     holiday=Prior(0.05, 0.03),
 )
 _EVENING_OUT = Prior(0.25, 0.02)
@@ -42,7 +42,7 @@ _JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2
 _LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
 _MOST_PASSES = 6
 _UNBOUNDED = 1e9  # a place
-_PLAUSIBLE_RUN = 2.5  # minus the log chance of a run of sell-outs that is no cause for a test
+_PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no cause for a test
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
 _LEAST_HOPED = 0.6  # units a period, however dead a series seems
 
