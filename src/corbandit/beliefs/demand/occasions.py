@@ -17,9 +17,9 @@ _SHARES = {
     "holiday": [0.1, 0.3, 0.4, 0.2],
     "eve": [0.3, 0.4, 0.2, 0.1],
     "date": [0.9, 0.07, 0.02, 0.01],
-    "week": [0.5, 0.3, 0.15, 0.05],
+    "week": [0.05, 0.15, 0.75, 0.05],
 }
-_WORTH = 10.0  # effects, of those guesses
+_WORTH = 50.0  # effects, of those guesses
 _TAILS = 8.0  # degrees of freedom
 _REPEATS = 0.8  # the share of an effect's variance that comes back each year
 _WIDELY_KEPT = {(12, 24), (12, 25), (12, 26), (12, 31), (1, 1)}
