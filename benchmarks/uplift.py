@@ -1,87 +1,102 @@
-"""How many customers a holdout needs to show a gain, and how often its interval misses.
+"""How wide the holdout's interval is, beside a plain regression's, and how often it misses.
 
-    python benchmarks/uplift.py [--shops 20] [--customers 250]
+    python benchmarks/uplift.py [--shops 10] [--by decision|group]
 
-Each shop is a real experiment on price-coffee, whose report is read after every day. Its baseline
-is the price over which the best gains most nearly 50%.
+Each shop is a real experiment: 50 products, one price a day each for 28 days, and about 420,000
+visitors, after four weeks at the old prices. A fifth is held out, and the report is read weekly.
+The regression has a term for each product, one for each day, and one for not being held out.
 """
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 import corbandit as cb
 
-COFFEE = cb.Scenario.load("price-coffee")
-MEANS = dict(zip(COFFEE.model.arms, COFFEE.means, strict=True))
-BASELINE = min(MEANS, key=lambda arm: abs(max(MEANS.values()) / MEANS[arm] - 1.5))
-MOST_DAYS = 200
+PRODUCTS, DAYS, VISITORS, HOLDOUT = 50, 28, 300, 0.2
+STEPS = np.array([0.9, 1.0, 1.1, 1.25, 1.4])
+WEEK = np.array([0.85, 0.9, 0.9, 0.95, 1.1, 1.35, 0.95])
 
 
-def days_of_a_shop(
-    scenario: cb.Scenario,
-    rewards_of: Callable[[list[str], np.random.Generator], Sequence[float]],
-    baseline: str,
-    holdout: float,
-    customers: int,
-    seed: int,
-) -> Iterator[tuple[float, bool]]:
-    """After each day, the low end of the gain's interval, and whether it missed the true gain."""
-    now, rng, true_gains = datetime(2025, 1, 6, tzinfo=UTC), np.random.default_rng(seed), []
-    means = dict(zip(scenario.model.arms, scenario.means, strict=True))
-    options = {"seed": seed, "baseline": baseline, "holdout": holdout, "clock": lambda: now}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        cb.Experiment.create(Path(folder, "shop.db"), "shop", scenario.model, **options) as shop,
-    ):
-        while True:
-            made = shop.choose_many(customers)
-            rewards = rewards_of([each.arm for each in made], rng)
+def run(seed: int, by: str, folder: Path) -> dict[str, float]:
+    rng, now = np.random.default_rng(seed), datetime(2025, 1, 6, 8, tzinfo=UTC)
+    names = [f"product {number}" for number in range(PRODUCTS)]
+    old = np.round(rng.lognormal(3, 0.5, PRODUCTS))
+    costs, slopes = np.round(old * rng.uniform(0.4, 0.6, PRODUCTS)), rng.uniform(0.7, 2, PRODUCTS)
+    rates, sizes = rng.uniform(0.05, 0.15, PRODUCTS), rng.lognormal(-0.05, 0.3, PRODUCTS)
+    items = {
+        name: {"cost": cost, "prices": np.round(price * STEPS, 2).tolist(), "baseline": price}
+        for name, cost, price in zip(names, costs, old, strict=True)
+    }
+    model, options = cb.problems.pricing([20, 25], cost=10), {"holdout": HOLDOUT, "holdout_by": by}
+    shop = cb.Experiment.create(
+        folder / "shop.db", str(seed), model, items=items, seed=seed, clock=lambda: now, **options
+    )
+    rows, truth, missed = [], 0.0, False
+    for day in range(-DAYS, DAYS):
+        made = shop.choose_many(rows=[{"group": name} for name in names]) if day >= 0 else []
+        prices = np.array([decision.value for decision in made]) if made else old
+        visitors = rng.poisson(VISITORS * sizes * WEEK[day % 7] * rng.lognormal(0, 0.1))
+        buying = rng.binomial(visitors, rates)  # at the old price; a dearer one keeps only some
+        kept = np.exp(-slopes * (prices / old - 1))
+        sold = rng.binomial(buying, np.minimum(kept, 1))
+        sold += rng.binomial(visitors - buying, np.maximum(kept - 1, 0) * rates / (1 - rates))
+        counts = [{"sold": k, "not sold": n - k} for k, n in zip(sold, visitors, strict=True)]
+        if made:
+            shop.record_many({"id": d.id, "counts": c} for d, c in zip(made, counts, strict=True))
+        else:
             shop.record_many(
-                {"id": each.id, "reward": reward}
-                for each, reward in zip(made, rewards, strict=True)
+                {"arm": price, "outcome": outcome, "count": count, "group": name}
+                for name, price, seen in zip(names, prices, counts, strict=True)
+                for outcome, count in seen.items()
+                if count
             )
-            true_gains += [means[each.arm] - means[baseline] for each in made if not each.holdout]
-            now += timedelta(days=1)
+        profits = sold * (prices - costs)
+        truth += (profits - buying * (old - costs)).sum()
+        free = [not decision.holdout for decision in made] or [False] * PRODUCTS
+        rows += zip(profits, free, range(PRODUCTS), [day] * PRODUCTS, strict=True)
+        now += timedelta(days=1)
+        if made and day % 7 == 6:
             uplift = shop.report().uplift
-            yield uplift.low, not uplift.low <= np.mean(true_gains) <= uplift.high
+            missed |= not uplift.total_low <= truth <= uplift.total_high
+    shop.close()
+    regressed = np.array([row for row in rows if by == "group" or row[3] >= 0])
+    return {
+        "True gain": truth,
+        "Regression, ±": regression_margin(*regressed.T),
+        "Planned look, ±": (uplift.planned_high - uplift.planned_low) / 2,
+        "Every look, ±": (uplift.total_high - uplift.total_low) / 2,
+        "Planned look missed": not uplift.planned_low <= truth <= uplift.planned_high,
+        "Any weekly look missed": missed,
+    }
 
 
-def payments(arms: list[str], rng: np.random.Generator) -> list[float]:
-    model, states = COFFEE.model, rng.choice(len(COFFEE.mix), len(arms), p=COFFEE.mix)
-    return [
-        model.means[model.arm_index(arm), state] for arm, state in zip(arms, states, strict=True)
-    ]
-
-
-def run(holdout: float, seed: int, customers: int) -> tuple[int, bool]:
-    """The customers until the interval first lies above 0, and whether it ever missed."""
-    days, ever_missed = days_of_a_shop(COFFEE, payments, BASELINE, holdout, customers, seed), False
-    for day, (low, missed) in enumerate(islice(days, MOST_DAYS), start=1):
-        ever_missed |= missed
-        if low > 0:
-            return day * customers, ever_missed
-    return MOST_DAYS * customers, ever_missed
+def regression_margin(profits, free, products, days) -> float:
+    """Half the width of least squares' 95% interval for the total gain."""
+    design = np.column_stack(
+        [free, products[:, None] == np.unique(products), days[:, None] == np.unique(days)[1:]]
+    )
+    inverse = np.linalg.inv(design.T @ design)
+    misses = profits - design @ inverse @ design.T @ profits
+    variance = misses @ misses / (len(design) - design.shape[1])
+    return 1.96 * np.sqrt(variance * inverse[0, 0]) * free.sum()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--shops", type=int, default=20)
-    parser.add_argument("--customers", type=int, default=250, help="a day")
+    parser.add_argument("--shops", type=int, default=10)
+    parser.add_argument("--by", choices=("decision", "group"), default="decision")
     given = parser.parse_args()
-    gain = max(MEANS.values()) / MEANS[BASELINE] - 1
-    print(f"The best price gains {gain:.0%} over the baseline, {BASELINE}.\n")
-    print("| Holdout | Median customers | Most | Shops that ever missed |\n|--:|--:|--:|--:|")
-    for holdout in (0.1, 0.25, 0.5):
-        runs = [run(holdout, seed, given.customers) for seed in range(given.shops)]
-        needed, missed = zip(*runs, strict=True)
-        figures = f"{np.median(needed):,.0f} | {max(needed):,} | {sum(missed)} of {given.shops}"
-        print(f"| {holdout:.0%} | {figures} |")
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [run(seed, given.by, Path(folder)) for seed in range(given.shops)]
+    for name in runs[0]:
+        figures = [found[name] for found in runs]
+        is_count = name.endswith("missed")
+        shown = f"{sum(figures)} of {len(runs)}" if is_count else f"{np.mean(figures):,.0f}"
+        print(f"{name:<24}{shown}")
 
 
 if __name__ == "__main__":

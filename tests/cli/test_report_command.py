@@ -66,7 +66,20 @@ def test_a_redirected_export_on_windows_is_the_file_itself(shop, cli, form):
 
 def test_the_list_shows_findings_and_warnings(shop, cli):
     printed = cli("experiment", "list", "shop.db").out
-    for words in ("by group (2)", "(estimated, ", "Warning for bread: No result has been reported"):
+    for words in (
+        "by product (2)",
+        "(estimated, ",
+        "Warning for bread: No result has been reported",
+    ):
         assert words in printed
     [listed] = cli("experiment", "list", "shop.db", "--json").json()
     assert {"name", "policy", "created", "updated", "events", "uplift"} <= set(listed)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+@pytest.mark.parametrize("form", [[], ["--pulls"], ["--json"]])
+def test_a_full_disk_under_a_redirected_export_gets_an_error_line(shop, cli, form):
+    with Path("/dev/full").open("w") as full, redirect_stdout(full):
+        ended = cli("experiment", "export", "shop.db", "bread", *form)
+    assert ended.status == 2
+    assert ended.err.startswith("error: the output is incomplete (No space left on device)")

@@ -9,7 +9,6 @@ import pytest
 from corbandit.beliefs.varying import Effect
 from corbandit.report.experiment import (
     ArmReport,
-    ClockRepair,
     CurvePoint,
     Earning,
     GroupReport,
@@ -69,7 +68,7 @@ def shop_report(text="rye", groups=2, **changes):
         "curve": (CurvePoint(10, 0.8, 0.6, 1.0), CurvePoint(30, 0.2, 0.0, 0.4)),
         "baseline": "small",
         "earned": 160.0,
-        "uplift": Uplift(1.25, 0.5, 2.0, 50.0, 20.0, 80.0, 40, is_estimate=False),
+        "uplift": Uplift.of(50.0, (20.0, 80.0), 40, 160.0, planned=(30.0, 70.0)),
         "earnings": (Earning(START, 20, 60.0, 50.0), Earning(START + DAY, 20, 100.0, 60.0)),
     }
     return report_on(**whole | changes)
@@ -221,8 +220,8 @@ def test_a_shops_page_opens_with_what_it_earned():
     text = " ".join(Page(shop_report()).text.split())
     expected = [
         "Earned160 over 40 days",
-        "+50",
-        "1.25 more for each of the 40 days outside the holdout (0.50 to 2.00)",
+        "+50 (+45.5%)",
+        "1.25 for each of the 40 days outside the holdout",
         "shows that the gain is real",
         "Recommended quantity for rye 0, when rye is rye",
         "Profit over time",
@@ -248,11 +247,23 @@ def test_a_builders_page_has_no_arms_or_pulls(problem, own):
 def test_lines_run_where_the_numbers_say():
     lines = [points.split()[1:] for (points,) in Page(shop_report()).values("polyline", "points")]
     assert lines == [
-        ["0.0,50.00", "100.0,40.00"],  # the baseline's 2.5 and 3, on a scale up to 5
+        ["0.0,50.00", "100.0,40.00"],  # the baseline's 50 and 60, on a scale up to 100
         ["0.0,40.00", "100.0,0.00"],
         ["0.0,80.00", "100.0,0.00"],  # gains of 10 and then 50
         ["0.0,20.00", "100.0,80.00"],
     ]
+
+
+def test_a_gain_that_may_be_chance_is_no_headline():
+    uplift = Uplift.of(4321, (-40, 9000), 40, 160, (-9, 8000))
+    pages = (
+        Page(shop_report(uplift=uplift)),
+        Page([status_of("a", uplift=uplift)], render_front_page),
+    )
+    for page in pages:
+        assert "not known yet" in page.text.casefold()
+        assert "4,321" not in page.text
+        assert "Total gain" not in page.text
 
 
 def test_a_bids_curve_is_its_chance_of_winning():
@@ -264,12 +275,12 @@ def test_a_bids_curve_is_its_chance_of_winning():
     ("changes", "words"),
     [
         ({"uplift": Uplift(1, 0.5, 2, 40, 20, 80, 40, True)}, "only the model's estimate"),
-        ({"uplift": Uplift(1, -1, 3, 40, -40, 120, 40, False)}, "can't tell that from chance"),
-        ({"uplift": Uplift(-2, -3, -1, -80, -120, -40, 40, False)}, "80 less than the baseline"),
+        ({"uplift": Uplift.of(40, (-40, 120), 40, 160, (-9, 89))}, "it narrows to -9.0 to 89.0"),
+        ({"uplift": Uplift.of(-80, (-120, -40), 40, 80, (-99, -61))}, "80, or 50.0%, less than"),
         ({"uplift": None}, "too early to compare"),
         ({"concluded": True, "concluded_arm": "24"}, "Concluded: every day gets quantity 24."),
         ({"alerts": ("No result lately.",)}, "No result lately."),
-        ({"clock_repairs": (ClockRepair(START, 3, 30.01 * DAY),)}, "up to 30 days ahead"),
+        ({"limit": "highest"}, "The best on a list that is too short."),
     ],
 )
 def test_a_shops_words_follow_the_evidence(changes, words):
@@ -304,8 +315,8 @@ def test_many_groups_each_get_a_row_and_no_one_recommendation():
     assert "Recommended" not in page.text
 
 
-def status_of(name, *alerts):
-    uplift = Uplift(1, 0.5, 2, 40, 20, 80, 40, is_estimate=True)
+def status_of(name, *alerts, uplift=None):
+    uplift = uplift or Uplift(1, 0.5, 2, 40, 20, 80, 40, is_estimate=True)
     figures = ("pricing", 50, 40, 0, 0, "19", 1234.5, uplift, False, alerts)
     return Status(name, "auto", START, START, 9, *figures)
 

@@ -20,7 +20,7 @@ from corbandit.arrays import Flags, Floats, Ints
 
 ERROR = 0.05
 _TIGHTEST_AT = 250  # lots on the baseline; the bound loosens slowly from there
-_UNSEEN = 2  # large misses that are allowed for, beside those that the baseline's lots showed
+_UNSEEN = 3  # large misses that are allowed for, beside those that the baseline's lots showed
 _GROUP_DOUBT = 3  # lots that a group needs before its own are trusted as much as the others'
 _SWING = 0.3  # how far a day, or a side, is expected to differ from the usual
 
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     groups: Ints  # from 0, like `days`. Lots that share either are guessed from each other
     days: Ints
     past: Floats  # what its own past suggests that it earns, or NaN
-    step: float = 0.0  # the span of one pull's reward on the baseline, even if none has paid yet
+    step: float = 0.0  # what one more sale on the baseline pays, even if there has been none
 
 
 class Gain(NamedTuple):

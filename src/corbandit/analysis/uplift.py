@@ -1,78 +1,200 @@
-"""The gain over a baseline, from a random holdout alone. docs/uplift.md derives it.
+"""From a ledger of decisions, with its gaps and late results, to the gain over the baseline."""
 
-Each decision stays on the baseline with a known probability h, whatever came before. Let y be its
-reward less a guess fixed beforehand. Then z = y outside the holdout and z = -y (1 - h) / h inside
-it has, as its expectation, the gain that the decision makes on average. If |z| <= c, then for any
-stake s below 1 / c,
-
-    exp(s (sum z - sum of expectations) - psi(s) sum z^2),  psi(s) = (-ln(1 - s c) - s c) / c^2
-
-is a supermartingale (Fan, Grama and Liu, 2015; Howard, Ramdas, McAuliffe and Sekhon, 2021). So by
-Ville's inequality the interval below holds after every decision at once.
-"""
-
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from corbandit.arrays import Flags, Floats
+from corbandit.analysis.gain import Gain, Trial, randomised_gain
+from corbandit.arrays import Flags, Floats, Ints
 
-_STAKES = 0.9 * 0.5 ** np.arange(24)  # in units of 1 / c
-# Each stake's share of the allowed error. A smaller one suits a longer experiment.
-_SHARES = 1 / (np.arange(24) + 3.0) ** 1.5 / np.sum(1 / (np.arange(24) + 3.0) ** 1.5)
+_PROMPT = 0.95  # a report is overdue once this share of the others came sooner
+_REVISIONS_ALLOWED = 2  # times as many as older decisions suggest are still to come
+_MOST_TO_COME = 5  # that one revision can stand for
 
 
-class Trial(NamedTuple):
-    """The decisions for which a lot was drawn, in the order made. Rewards are less their guesses.
+@dataclass(frozen=True)
+class Uplift:
+    """What the decisions earned, less what the baseline would have earned in their place.
 
-    A decision that awaits its report has the least and the most that it may have paid.
+    `total` is over the first `pulls` pulls outside the holdout, `mean` is for each of them, and
+    `percent` is of what the baseline would have earned on them, where that is above zero.
+
+    With a holdout, the 95% intervals rest on its lots alone and hold however often one looks.
+    `planned_low` and `planned_high` are narrower, and hold for one look whose day was fixed
+    beforehand. With no holdout, `is_estimate` is true, and all the figures rest on the model.
     """
 
-    held_out: Flags
-    pulls: Floats
-    least: Floats
-    most: Floats
-    reach: Floats  # how far from its guess either side's reward could lie, weighed as z is
-
-
-class Gain(NamedTuple):
-    """A total and its interval, over the first `pulls` pulls outside the holdout."""
-
-    total: float
+    mean: float
     low: float
     high: float
-    pulls: float
+    total: float
+    total_low: float
+    total_high: float
+    pulls: int
+    is_estimate: bool
+    percent: float | None = None
+    planned_low: float | None = None
+    planned_high: float | None = None
+
+    @classmethod
+    def of(
+        cls,
+        total: float,
+        interval: tuple[float, float],
+        pulls: int,
+        earned: float,
+        planned: tuple[float, float] | None = None,
+    ) -> Self:
+        """`earned` is by those pulls. Only a holdout has an interval for a `planned` look."""
+        totals = total, *interval
+        mean, low, high = (each / pulls for each in totals)
+        percent = 100 * total / (earned - total) if earned > total else None
+        return cls(mean, low, high, *totals, pulls, planned is None, percent, *planned or ())
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the interval says which is ahead, or that neither is."""
+        return self.total_low > 0 or self.total_high < 0 or self.total_low == self.total_high
 
 
-def randomised_gain(trial: Trial, share: float, level: float = 0.95) -> Gain | None:
-    """None until both sides have a result.
+class Ledger(NamedTuple):
+    """A row for each decision that could have been held out, in the order made."""
 
-    The interval holds after every decision, so we may stop at whichever makes it narrowest. That
-    leaves out the latest decisions while their missing reports would cost more than they add.
-    """
-    weights = np.where(trial.held_out, -(1 - share) / share, 1.0)
-    ends = np.sort([weights * trial.least, weights * trial.most], axis=0)
-    lows, highs = np.cumsum(ends, axis=1)
-    squares = np.cumsum(np.max(ends**2, axis=0))
-    bound = np.maximum.accumulate(np.maximum(trial.reach, np.abs(ends).max(axis=0)))
-    margins = _margins(squares, np.maximum(bound, 1e-100), 1 - level)
-    pulls = np.cumsum(trial.pulls * ~trial.held_out)
-    is_known = trial.least == trial.most
-    compares = np.cumsum(is_known & trial.held_out) * np.cumsum(is_known & ~trial.held_out) > 0
-    candidates = np.flatnonzero(compares & (pulls > 0))
-    if not len(candidates):
+    lots: Ints  # decisions that have one in common were held out together, or not
+    lasts: Flags  # its lot is a customer's or a group's, and not its own
+    held_out: Flags
+    at_baseline: Flags
+    chances: Floats  # of its arm, with the lot allowed for
+    groups: Ints
+    days: Floats  # that it was for
+    ages: Floats  # days since it was made
+    pulls: Floats  # NaN, like `rewards`, where it awaits its result or is void
+    rewards: Floats
+    is_void: Flags
+    delays: Floats  # days from the decision to its latest report; NaN with none
+    revisions: Floats  # how much its reward has changed since it first counted
+    ranges: Floats  # rows x 2: the least and the most that one pull of its arm pays,
+    usual_ranges: Floats  # and of the baseline
+    steps: Floats  # what one more sale on the baseline pays
+    past: Floats  # where the lot is a group's, what that group earned a day before; else NaN
+
+
+def holdout_uplift(ledger: Ledger, share: float) -> tuple[Uplift, Floats] | None:
+    """The uplift, and about how much of it each row's day brought. None while it is too early."""
+    rows = len(ledger.lots)
+    ledger = Ledger(*(column[: _settled(ledger)] for column in ledger))  # type: ignore[arg-type]
+    is_known, outside = ~np.isnan(ledger.rewards), ~ledger.held_out
+    if not ledger.pulls[is_known & outside].sum():
         return None
-    widths = (highs - lows + 2 * margins)[candidates] / pulls[candidates]
-    last = candidates[-1] if is_known.all() else candidates[widths.argmin()]
-    total = ends[0, : last + 1] @ is_known[: last + 1]  # a missing report counts as its guess
-    low, high = lows[last] - margins[last], highs[last] + margins[last]
-    return Gain(float(total), float(low), float(high), float(pulls[last]))
+    pulls = int(np.nan_to_num(ledger.pulls, nan=1)[outside].sum())
+    earned = float(np.nansum(ledger.rewards[outside]))
+    if ledger.at_baseline.all():
+        return Uplift.of(0.0, (0.0, 0.0), pulls, earned, (0.0, 0.0)), np.zeros(rows)
+
+    sides = _Sides(ledger, share)
+    if (gain := randomised_gain(sides.trial())) is None:
+        return None
+    lowest, highest = sides.possible_gains()
+    gain = gain._replace(total=min(max(gain.total, lowest), highest))
+    down, up, variance = sides.still_to_come()
+
+    def interval(planned: bool) -> tuple[float, float]:
+        low, high = gain._replace(variance=gain.variance + variance).interval(planned)
+        return max(low, lowest) - down, min(high, highest) + up
+
+    uplift = Uplift.of(gain.total, interval(False), pulls, earned, interval(True))
+    return uplift, np.append(sides.gains_by_row(gain), np.zeros(rows - len(ledger.lots)))
 
 
-def _margins(squares: Floats, bound: Floats, error: float) -> Floats:
-    """How far sum z may stray either way, by the best of a ladder of stakes."""
-    margins = np.full(len(squares), np.inf)
-    for stake, share in zip(_STAKES, _SHARES, strict=True):
-        cost = (-np.log1p(-stake) - stake) * squares / bound
-        margins = np.minimum(margins, (np.log(2 / (error * share)) * bound + cost) / stake)
-    return margins
+def _settled(ledger: Ledger) -> int:
+    """How many rows come before the first whose result is missing and isn't overdue."""
+    is_known, delays = ~np.isnan(ledger.rewards), ledger.delays[~np.isnan(ledger.delays)]
+    is_early = np.cumsum(is_known[::-1])[::-1] == 0
+    is_early |= ledger.ages < (np.quantile(delays, _PROMPT) if len(delays) else 0)
+    return int(np.append(is_early & ~is_known & ~ledger.is_void, True).argmax())
+
+
+class _Sides:
+    """A decision with a lot of its own stayed on the baseline if it got that arm, for any reason.
+
+    A customer or a group stayed only if held out, since one decision can change the later ones.
+    """
+
+    def __init__(self, ledger: Ledger, share: float) -> None:
+        self.ledger, self.is_known = ledger, ~np.isnan(ledger.rewards)
+        self.stayed = np.where(ledger.lasts, ledger.held_out, ledger.at_baseline)
+        chances = np.where(ledger.lasts, share, np.clip(ledger.chances, share, 1))
+        self.odds = np.where(chances > 1 - 1e-9, 0.0, (1 - chances) / chances)
+        self.has_counts = bool((ledger.pulls[self.is_known] != 1).any())
+        self.least, self.most = self._bounds()
+        _, self.firsts, self.lots = np.unique(ledger.lots, return_index=True, return_inverse=True)
+
+    def trial(self) -> Trial:
+        ledger, firsts = self.ledger, self.firsts
+        least, most = np.bincount(self.lots, self.least), np.bincount(self.lots, self.most)
+        past = ledger.past[firsts] * (ledger.days.max() - ledger.days[firsts] + 1)
+        if np.nansum(past) > 0:  # a past may be undated, or from a quieter season
+            past *= least[~np.isnan(past)].sum() / np.nansum(past)
+        alike = 2 * ledger.groups[firsts] + ledger.lasts[firsts], np.floor(ledger.days[firsts])
+        groups, days = (np.unique(column, return_inverse=True)[1] for column in alike)
+        step = float(ledger.steps.mean())
+        return Trial(self.stayed[firsts], self.odds[firsts], least, most, groups, days, past, step)
+
+    def possible_gains(self) -> tuple[float, float]:
+        """The baseline can't have earned what it never pays, however many pulls it had."""
+        left = ~self.stayed
+        floor, ceiling = self.ledger.usual_ranges[left].sum(axis=0)
+        if self.has_counts or self.ledger.lasts.any():
+            floor, ceiling = (0 if self.ledger.usual_ranges.min() >= 0 else -np.inf), np.inf
+        return float(self.least[left].sum() - ceiling), float(self.most[left].sum() - floor)
+
+    def still_to_come(self) -> tuple[float, float, float]:
+        """How far late reports and corrections may yet move the total down and up, and its noise.
+
+        One that came after some days stands for like ones on the decisions that aren't so old. The
+        largest is taken for a slip that won't recur.
+        """
+        ledger, shifts, variance = self.ledger, [], 0.0
+        changes = np.where(self.stayed, -self.odds, 1) * ledger.revisions
+        changes[np.abs(changes).argmax()] = 0
+        for side in (self.stayed, ~self.stayed):
+            ages, revised = np.sort(ledger.ages[side]), side & (changes != 0)
+            delays = ledger.delays[revised]
+            younger = np.searchsorted(ages, delays, side="right") * (delays > 0)
+            ratios = np.minimum(younger / np.maximum(len(ages) - younger, 1), _MOST_TO_COME)
+            shifts.append(_REVISIONS_ALLOWED * float(changes[revised] @ ratios))
+            variance += float(changes[revised] ** 2 @ (ratios * (1 + ratios)))
+        return -sum(min(s, 0) for s in shifts), sum(max(s, 0) for s in shifts), variance
+
+    def gains_by_row(self, gain: Gain) -> Floats:
+        """The total, spread so that what is left for the baseline is an amount it could earn."""
+        ledger, rewards = self.ledger, np.nan_to_num(self.ledger.rewards)
+        left = self.is_known & ~self.stayed
+        floor = 0 if ledger.usual_ranges.min() >= 0 else -np.inf
+        guessed = np.maximum(gain.guesses[self.lots], floor) * left
+        instead = np.where(ledger.lasts, self.odds * rewards * self.stayed, guessed)
+        sizes = np.abs(instead) if instead.any() else left
+        instead = instead + (rewards @ left - gain.total - instead.sum()) * sizes / sizes.sum()
+        instead = np.maximum(instead, floor)
+        if not self.has_counts:
+            ceiling = np.where(ledger.lasts | ~left, np.inf, ledger.usual_ranges[:, 1])
+            instead = np.minimum(instead, ceiling)
+        return np.asarray(rewards * left - instead)
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """A missing result may be whatever its arm pays, and a void one whatever another does.
+
+        With counts there is no limit, so what its group's other decisions earned stands in.
+        """
+        ledger, is_known = self.ledger, self.is_known
+        ends = []
+        for end, furthest in enumerate((np.fmin, np.fmax)):
+            seen = np.full(ledger.groups.max() + 1, np.nan)
+            furthest.at(seen, ledger.groups, ledger.rewards)
+            seen = np.nan_to_num(seen, nan=furthest.reduce(seen))[ledger.groups]
+            own = ledger.ranges[:, end]
+            wider = furthest(furthest(own, ledger.usual_ranges[:, end]), seen)
+            unknown = np.where(ledger.is_void | self.has_counts, wider, own)
+            ends.append(np.where(is_known, ledger.rewards, unknown))
+        return ends[0], ends[1]

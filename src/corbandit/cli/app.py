@@ -1,11 +1,14 @@
 """The `corbandit` program."""
 
+import errno
 import importlib
 import io
 import logging
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -14,7 +17,7 @@ from typer.core import TyperGroup
 
 from corbandit.cli import commands
 from corbandit.cli.terminal import NoticeHandler, notice
-from corbandit.errors import CorbanditError, OptionError
+from corbandit.errors import CorbanditError, DataError, OptionError
 from corbandit.phrasing import as_command
 
 _INTERRUPTED = 130
@@ -75,7 +78,7 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        with as_command():
+        with as_command(), _output_delivered():
             # On Windows, Typer would otherwise replace a pattern for columns with files' names.
             app(arguments, prog_name="corbandit", windows_expand_args=False)
     except CorbanditError as error:
@@ -87,6 +90,26 @@ def main(arguments: list[str] | None = None) -> None:
         raise
     finally:
         log.removeHandler(handler)
+
+
+@contextmanager
+def _output_delivered() -> Iterator[None]:
+    """Redirected output may meet a full disk, while it is printed or once it is flushed."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE):
+            raise
+        with suppress(OSError):  # or Python would try the flush again as it exits
+            sys.stdout.close()
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
+        raise DataError(
+            f"the output is incomplete ({error.strerror}); make room, and run this again"
+        ) from None
 
 
 def _leave_workers_behind() -> None:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from corbandit.errors import DataError, ModelError, OptionError
+from corbandit.errors import DataError, ModelError, OptionError, unknown
 from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, numeric_value
@@ -70,7 +70,10 @@ def checked_rules(policy: Policy, floor: Any, holdout: Any, max_step: Any) -> Ru
 
 
 def check_holdout(rules: Rules, baseline: object, items: Items) -> None:
-    if rules.holdout and baseline is None and not any(item.baseline for item in items.values()):
+    for name in items.strangers(rules.held_out_groups):
+        raise OptionError(f"holdout: {unknown('item', name, items)}")
+    has_baseline = baseline is not None or any(item.baseline for item in items.values())
+    if (rules.holdout or rules.held_out_groups) and not has_baseline:
         raise OptionError(
             f"a holdout stays on the baseline, the arm used so far; give {argument('baseline')}, "
             "or each item's"

@@ -15,6 +15,7 @@ class Rules:
     floor: float = 0.0  # each offered arm's least probability
     holdout: float = 0.0  # the share of decisions that stay on the baseline
     max_step: int | None = None  # how many places an arm may move along its item's own list
+    held_out_groups: tuple[str, ...] = ()  # that always stay on it, in place of a share
 
 
 class Decisions(NamedTuple):
@@ -34,15 +35,14 @@ def decide(
     and is the holdout's lot.
     """
     arms, shares = _with_floor(allocations, requests, rules.floor) if rules.floor else allocations
-    had_lot = _offers_baseline(requests) if rules.holdout else np.zeros(len(requests), np.bool_)
-    held_out = had_lot & (luck[:, 1] < rules.holdout)
+    had_lot, share = _chances_of_holding_out(requests, rules)
+    held_out = luck[:, 1] < share
     picks = (shares.cumsum(axis=1) <= luck[:, :1] * shares.sum(axis=1, keepdims=True)).sum(axis=1)
     picks = np.minimum(picks, arms.shape[1] - 1)
     if rules.max_step:
         arms = _stepped(arms, picks, held_out, requests, last_arms, rules.max_step)
     chosen = np.where(held_out, requests.baselines, arms[np.arange(len(arms)), picks])
     own = np.minimum((shares * (arms == chosen[:, None])).sum(axis=1), 1.0)
-    share = rules.holdout * had_lot
     probabilities = (1 - share) * own + share * (chosen == requests.baselines)
     return Decisions(chosen, probabilities, had_lot, held_out)
 
@@ -56,6 +56,17 @@ def _with_floor(allocations: Allocations, requests: Requests, floor: float) -> A
         shares[rows, : len(menu.offered)] = min(floor, 1 / len(menu.offered))
     rest = np.maximum(1 - shares.sum(axis=1, keepdims=True), 0) * allocations.shares
     return Allocations(np.hstack([allocations.arms, arms]), np.hstack([rest, shares]))
+
+
+def _chances_of_holding_out(requests: Requests, rules: Rules) -> tuple[Flags, Floats]:
+    """Whether each row has a lot, and its chance of staying on the baseline by it."""
+    if not (rules.holdout or rules.held_out_groups):
+        return np.zeros(len(requests), np.bool_), np.zeros(len(requests))
+    had_lot, groups = _offers_baseline(requests), requests.situations.groups
+    if not rules.held_out_groups:
+        return had_lot, rules.holdout * had_lot
+    is_listed = groups.mapped([name in rules.held_out_groups for name in groups.names], False)
+    return had_lot, 1.0 * (had_lot & is_listed)
 
 
 def _offers_baseline(requests: Requests) -> Flags:

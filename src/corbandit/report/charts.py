@@ -68,19 +68,21 @@ def curve_chart(curve: DemandCurve) -> LineChart:
 
 
 def earning_charts(report: Report) -> tuple[LineChart, LineChart | None]:
-    """The reward for a pull in each period and, with a baseline, the running gain over it."""
+    """Each period's mean reward, or its total beside the baseline's, and the running gain.
+
+    The baseline may have had other numbers of pulls, so it has no mean that could be drawn.
+    """
     periods, length = [period for period in report.earnings if period.pulls], earning_period(report)
     times = [period.start.timestamp() for period in periods]
     ends = {times[end]: period_start(periods[end].start, length) for end in (0, -1)}
-    means = {"main": [period.reward / period.pulls for period in periods]}
     if report.uplift is None:
-        return line_chart(times, means, ends, _plain), None
-    usual = [(period.baseline or 0) / period.pulls for period in periods]
+        means = [period.reward / period.pulls for period in periods]
+        return line_chart(times, {"main": means}, ends, _plain), None
+    earned, usual = [p.reward for p in periods], [p.baseline or 0 for p in periods]
+    totals = line_chart(times, {"usual": usual, "main": earned}, ends, _plain)
     gains = list(accumulate(period.reward - (period.baseline or 0) for period in periods))
-    return (
-        line_chart(times, {"usual": usual, **means}, ends, _plain),
-        line_chart(times, {"main": gains}, ends, _plain),
-    )
+    is_worth_drawing = report.uplift.is_known and report.uplift.total
+    return totals, line_chart(times, {"main": gains}, ends, _plain) if is_worth_drawing else None
 
 
 def traffic_chart(report: Report) -> TrafficChart:

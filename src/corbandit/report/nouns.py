@@ -8,6 +8,7 @@ class Nouns(NamedTuple):
     arms: str
     pull: str
     reward: str
+    group: str = "group"
 
     @property
     def a_pull(self) -> str:
@@ -21,9 +22,9 @@ class Nouns(NamedTuple):
 
 _PLAIN = Nouns("arm", "arms", "pull", "reward")
 _BY_PROBLEM: dict[str | None, Nouns] = {
-    "pricing": Nouns("price", "prices", "customer", "profit"),
+    "pricing": Nouns("price", "prices", "customer", "profit", "product"),
     "bidding": Nouns("bid", "bids", "auction", "profit"),
-    "stocking": Nouns("quantity", "quantities", "day", "profit"),
+    "stocking": Nouns("quantity", "quantities", "day", "profit", "product"),
 }
 
 

@@ -20,6 +20,7 @@ from corbandit.live.experiment.decisions import (
     check_repeat,
     checked_batch,
 )
+from corbandit.live.experiment.settings import uniform_of
 from corbandit.live.experiment.state.log_summary import LoggedAllocation
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
@@ -134,7 +135,8 @@ def log_decisions(
     shares = [
         {offering.arm(of, True): p for of, p in it.probabilities.items()} for it in allocations
     ]
-    luck = [_luck(seed, session.next_seq + n, batch.customers[row]) for n, row in enumerate(rows)]
+    lots = (session.settings.lot(batch.inquiry(row).group, batch.customers[row]) for row in rows)
+    luck = [_luck(seed, seq, lot) for seq, lot in enumerate(lots, session.next_seq)]
     last_arms = _last_arms(session, {each.group for each in inquiries}) if rules.max_step else {}
     decided = decide_in_turn(
         shares, batch.requests[used], inquiry_of, rules, last_arms, np.array(luck)
@@ -215,13 +217,10 @@ def _rules(session: Session) -> Rules:
     return Rules(max_step=None if summary.concluded_arm else rules.max_step)
 
 
-def _luck(seed: int, seq: int, customer: str | None) -> tuple[float, float]:
-    """The number that picks the arm, and the holdout's lot, which is the customer's if known."""
+def _luck(seed: int, seq: int, lot: float | None) -> tuple[float, float]:
+    """The number that picks the arm, and the holdout's lot, unless a customer or group has one."""
     own = hashlib.sha256(f"{seed} {seq}".encode()).digest()
-    lot = (
-        own[8:] if customer is None else hashlib.sha256(f"{seed} for {customer}".encode()).digest()
-    )
-    return (int.from_bytes(own[:8]) >> 11) / 2**53, (int.from_bytes(lot[:8]) >> 11) / 2**53
+    return uniform_of(own), uniform_of(own[8:]) if lot is None else lot
 
 
 def _last_arms(session: Session, groups: set[str | None]) -> dict[str | None, float]:

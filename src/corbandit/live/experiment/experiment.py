@@ -77,7 +77,8 @@ class Experiment:
         half_life: timedelta | str | None = None,
         features: Mapping[str, str] | None = None,
         baseline: object = None,
-        holdout: float | None = None,
+        holdout: float | Iterable[object] | None = None,
+        holdout_by: str = "decision",
         max_step: int | None = None,
         items: Any = None,
         holidays: str | None = None,
@@ -93,6 +94,7 @@ class Experiment:
         `features` gives each column of a context its kind. `baseline` is the arm used until now,
         or a dictionary with each group's. `holdout` is the share of decisions that stay on it, and
         `max_step` is how many arms a group's choice may move from its last, along its own list.
+        With `holdout_by="group"`, the share is of whole groups; `holdout` may also list them.
 
         `items` is a table with each group's own terms, prices and baseline, as for `set_items`.
         `holidays` is a country with an optional region, such as "DE-BY". `timezone`, such as
@@ -105,7 +107,7 @@ class Experiment:
         settings = Settings.resolved(
             model, listed, chosen, seed=seed, floor=floor, window=window, silence=silence,
             half_life=half_life, features=features, baseline=baseline, holdout=holdout,
-            max_step=max_step, holidays=holidays, timezone=timezone,
+            holdout_by=holdout_by, max_step=max_step, holidays=holidays, timezone=timezone,
         )  # fmt: skip
         try:
             content = json.dumps(model_file.packed(model), allow_nan=False)
@@ -375,7 +377,7 @@ class Experiment:
             named = session.offering.group(group, session.log.has_group)
             if named and named not in session.offering.items and not session.log.has_group(named):
                 raise NotFoundError(unknown("group", named, session.log.groups()))
-            return Reporter(session, values, named).report(self.name, self._created)
+            return Reporter(session, values, named).report(self.name, self._created)[0]
 
     def pulls(self) -> "pd.DataFrame":
         """A row for each pull, with silence filled in. `estimate` reads it as the report does."""
@@ -468,10 +470,7 @@ class Experiment:
 
         self._relearning(True)
         with suppress(StoreError):
-            with self.reading() as session:
-                is_stale = status.cached(session.log, session.now) is None
-            if is_stale:
-                status.refresh(self._log)
+            status.refresh(self._log)
 
     def _record(
         self, rows: Sequence[object], places: Sequence[str] | None, unlisted_arms: bool = False

@@ -1,9 +1,11 @@
 """An experiment's options: checked and resolved once, when it is created."""
 
+import hashlib
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 from corbandit.beliefs.regression.calendar import checked_region
 from corbandit.errors import DamagedError, OptionError, located
@@ -11,7 +13,7 @@ from corbandit.live import checks
 from corbandit.live.moments import checked_timezone
 from corbandit.live.offering import Baseline, Offering
 from corbandit.live.outcomes import silent_outcome
-from corbandit.model.features import Features
+from corbandit.model.features import Features, checked_group
 from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, checked_text
@@ -39,11 +41,17 @@ class Settings:
     max_step: int | None = None
     holidays: str | None = None
     timezone: str | None = None
+    holdout_by: Literal["decision", "group"] = "decision"  # a decision's lot is its customer's
+    held_out_groups: Sequence[str] = ()  # in place of a share
 
     @classmethod
     def resolved(cls, model: Model, items: Items, policy: Policy, **given: Any) -> "Settings":
         """Check the arguments of `Experiment.create`."""
-        rules = checks.checked_rules(policy, given["floor"], given["holdout"], given["max_step"])
+        share, groups = _share_or_groups(given["holdout"])
+        rules = checks.checked_rules(policy, given["floor"], share, given["max_step"])
+        by = checked("holdout_by", given["holdout_by"], Literal["decision", "group"])
+        if by == "group" and not (share or groups):
+            raise OptionError(f"give the groups' share, such as {argument('holdout', 0.2)}")
         seed, window, silence, zone = map(given.get, ("seed", "window", "silence", "timezone"))
         settings = cls(
             str(policy),
@@ -59,9 +67,11 @@ class Settings:
             max_step=rules.max_step,
             holidays=checked_region(given["holidays"]),
             timezone=None if zone is None else checked_timezone(zone).key,
+            holdout_by="group" if groups else by,
+            held_out_groups=groups,
         )
         settings._check_window()
-        checks.check_holdout(rules, settings.baseline, items)
+        checks.check_holdout(settings.rules, settings.baseline, items)
         if settings.features or items:
             checks.check_varying(policy)
         settings.check_floor(len(model.arms), "lower it")
@@ -90,7 +100,19 @@ class Settings:
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.floor, self.holdout or 0.0, self.max_step)
+        return Rules(self.floor, self.holdout or 0.0, self.max_step, (*self.held_out_groups,))
+
+    def lot(self, group: str | None, customer: str | None) -> float | None:
+        """The holdout's lot, uniform on [0, 1), where it isn't each decision's own."""
+        owner = group if self.holdout_by == "group" else customer
+        if owner is None:
+            return None
+        return uniform_of(hashlib.sha256(f"{self.seed} for {owner}".encode()).digest())
+
+    def holds_out(self, group: str | None) -> bool:
+        """Whether the whole group stays on its baseline."""
+        lot = self.lot(group, None)
+        return group in self.held_out_groups or (lot is not None and lot < (self.holdout or 0))
 
     def offering(self, model: Model) -> Offering:
         """Before any change."""
@@ -144,3 +166,17 @@ class Settings:
         if self.window is None:
             action = "good news tends to come first, so having no window"
             checks.refuse_if_allocation_is_fixed(self.policy, action, "give window and silence")
+
+
+def uniform_of(digest: bytes) -> float:
+    return (int.from_bytes(digest[:8]) >> 11) / 2**53
+
+
+def _share_or_groups(holdout: Any) -> tuple[Any, list[str]]:
+    if not checks.is_many(holdout):
+        return holdout, []
+    with located("holdout"):
+        groups = [checked_group(group) for group in holdout]
+        if not groups or None in groups:
+            raise OptionError('give a share, or the groups by name, such as ["north", "east"]')
+    return None, list(dict.fromkeys(map(str, groups)))

@@ -1,20 +1,18 @@
 """What an experiment has found and earned."""
 
+from corbandit.analysis.uplift import Uplift
 from corbandit.report.experiment.contents import (
     ArmReport,
-    ClockRepair,
     CurvePoint,
     Earning,
     GroupReport,
     Period,
     Report,
     StateReport,
-    Uplift,
 )
 
 __all__ = [
     "ArmReport",
-    "ClockRepair",
     "CurvePoint",
     "Earning",
     "GroupReport",

@@ -1,14 +1,26 @@
 """What an operator would want to be woken for."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from corbandit.live.experiment.state.clocks import TOLERANCE
+from corbandit.beliefs.belief import LastingChange
+from corbandit.errors import listing
+from corbandit.model.items import Items
 from corbandit.model.times import DAY, to_datetime
+from corbandit.report.experiment.contents import GroupReport
+from corbandit.report.nouns import Nouns
 from corbandit.store import events
 from corbandit.store.log import Log
 
 _RECENT_EVENTS = 1_000
 _MANY_REFUSALS, _MANY_REFUSALS_SHARE = 5, 0.05
+_CLOCKS_AGREE = 3_600 * 10**6  # to within so many microseconds
+_RECENT_DAYS = 14  # for which a lasting change is news
+_LARGE_CHANGE = 1.25
+_WHAT_CHANGES: dict[str | None, str] = {
+    "pricing": "The odds of a sale seem",
+    "bidding": "The odds of winning seem",
+}
 
 
 @dataclass(frozen=True)
@@ -17,7 +29,7 @@ class Alert:
     message: str
 
 
-KINDS = ("quiet", "refusals", "model", "clock", "damage")
+KINDS = ("quiet", "refusals", "model", "clock", "items", "limit", "change", "damage")
 
 
 def patience(report_days: set[int], window: int | None) -> int:
@@ -49,14 +61,67 @@ def refusals(log: Log, head: int, now: int) -> list[Alert]:
 
 
 def clock(now: int, last_event: int) -> list[Alert]:
-    if last_event <= now + TOLERANCE:
+    if last_event <= now + _CLOCKS_AGREE:
         return []
     message = (
         f"The last event is dated {to_datetime(last_event):%Y-%m-%d %H:%M} UTC, ahead of this "
-        "clock, so one of the two clocks is wrong. No window closes until that time."
+        "clock, so one of the two clocks is wrong."
     )
     return [Alert("clock", message)]
 
 
 def failed_check(warning: str | None) -> list[Alert]:
     return [] if warning is None else [Alert("model", warning)]
+
+
+def strangers(groups: Sequence[str], items: Items) -> list[Alert]:
+    if not (names := items.strangers(groups)):
+        return []
+    message = (
+        f"Not among the items, so the model's own terms apply: {listing(map(repr, names))}. "
+        "Add each to the items, or correct its spelling where it is sent from."
+    )
+    return [Alert("items", message)]
+
+
+def absentees(held_out: Sequence[str], decided: Collection[str | None]) -> list[Alert]:
+    if not decided or not (names := [group for group in held_out if group not in decided]):
+        return []
+    message = f"In the holdout, but given no decision so far: {listing(map(repr, names))}."
+    return [Alert("items", f"{message} Check the spelling.")]
+
+
+def limits(groups: Sequence[GroupReport], problem: str | None, nouns: Nouns) -> list[Alert]:
+    """A price at the end of its list is often meant. A shelf that is too small never is."""
+
+    def named(limit: str) -> str:
+        held = (group for group in groups if group.limit == limit)
+        return listing(f"{of.recommended} for {of.name}".removesuffix(" for ") for of in held)
+
+    found = []
+    if problem == "stocking" and (short := named("highest")):
+        found.append(
+            f"Demand is above the largest quantity allowed ({short}), so sales are being lost. "
+            "Allow larger quantities, or leave the range out."
+        )
+    if far := named("step"):
+        found.append(
+            f"The step limit keeps the {nouns.arm} far from the best ({far}). Larger steps would "
+            "get there sooner."
+        )
+    return [Alert("limit", message) for message in found]
+
+
+def changes(jumps: Sequence[LastingChange], latest_day: float, problem: str | None) -> list[Alert]:
+    """The belief has followed them already, but their cause may be a fault, such as a dead till."""
+    recent = [
+        f"{group or 'overall'}, {'up' if factor > 1 else 'down'} {abs(factor - 1):,.0%} by "
+        f"{to_datetime(int(day) * DAY):%d %b %Y}"
+        for group, day, factor in sorted(jumps, key=lambda jump: jump.group is not None)
+        if latest_day - day <= _RECENT_DAYS and max(factor, 1 / factor) >= _LARGE_CHANGE
+    ]
+    if not recent:
+        return []
+    places = listing((f"({each})" for each in recent), 5)
+    what = _WHAT_CHANGES.get(problem, "Demand seems")
+    return [Alert("change", f"{what} to have changed for good: {places}.")]

@@ -4,10 +4,8 @@ import math
 from collections import Counter, defaultdict
 from datetime import timedelta
 
-import numpy as np
-
 from corbandit.live.experiment.pulls import StandingPull
-from corbandit.live.experiment.state.session import Session
+from corbandit.live.results import Result
 from corbandit.model.times import DAY, MICROSECOND, to_datetime
 from corbandit.report.experiment.contents import Period
 
@@ -26,44 +24,48 @@ _PERIODS = [
 
 
 class Census:
-    def __init__(self, session: Session) -> None:
-        self._first_cell = session.model.feedback.first_cell
-        self.counts = np.zeros(session.model.n_cells)  # unfaded
+    def __init__(self) -> None:
+        self.results: list[Result] = []
         self.by_group: Counter[str | None] = Counter()  # results
+        self.last_arms: dict[str | None, str] = {}  # each group's, held out and void ones aside
+        self.decided: set[str | None] = set()  # the groups
         self.pending = self.silent = 0
         self.report_days: set[int] = set()
-        self.last_report: int | None = None
-        self.varies = False  # whether the results differ in context, group or day
-        self._setting: object = None
+        self.heard: int | None = None  # the last report or, with none since, the first decision
         self._decisions: Counter[tuple[int, str]] = Counter()  # by time and arm
 
     def add(self, pull: StandingPull) -> None:
         first, latest = pull.first, pull.latest
         if first.was_chosen:
-            self._decisions[first.happened, str(first.arm)] += 1
+            if not self._decisions:
+                self.heard = max(first.time, self.heard or first.time)
+            self._decisions[shown_time(pull), str(first.arm)] += 1
+            self.decided.add(first.group)
+            if not first.holdout and pull.status != "void":
+                self.last_arms[first.group] = str(first.arm)
         if latest is not first or not first.was_chosen:
             self.report_days.add(latest.time // DAY)
-            self.last_report = max(latest.time, self.last_report or latest.time)
+            self.heard = max(latest.time, self.heard or latest.time)
         self.pending += pull.status == "pending"
         self.silent += pull.status == "silent"
         self.by_group[first.group] += pull.size
-        for outcome, count in pull.outcomes:
-            self.counts[self._first_cell[pull.arm] + outcome] += count
-        if pull.outcomes:
-            setting = first.context, first.group, first.happened // DAY
-            self.varies |= self._setting not in (None, setting)
-            self._setting = setting
+        self.results += pull.results
 
-    def traffic(self) -> tuple[int, tuple[Period, ...]]:
+    def traffic(self) -> tuple[timedelta, tuple[Period, ...]]:
         """The length of a period, and each arm's decisions in each."""
         period, numbers = periods_over([time for time, _ in self._decisions])
         counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
         for (time, arm), count in self._decisions.items():
             counts[time // period][arm] += count
-        return period, tuple(
+        return period * MICROSECOND, tuple(
             Period(to_datetime(number * period), dict(sorted(counts[number].items())))
             for number in numbers
         )
+
+
+def shown_time(pull: StandingPull) -> int:
+    """On the shop's own clock, so that a day's period holds that day's trade."""
+    return pull.first.happened + (pull.first.zone or 0) * 60 * 10**6
 
 
 def periods_over(times: list[int]) -> tuple[int, range]:

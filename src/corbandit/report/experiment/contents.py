@@ -1,10 +1,15 @@
 """What an experiment has found, as plain data."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
+from corbandit.analysis.uplift import Uplift
 from corbandit.beliefs.varying import Effect
+
+# What keeps a choice from where the results point: an end of its list, or the step limit.
+Limit: TypeAlias = Literal["lowest", "highest", "step"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class ArmReport:
     low: float
     high: float
     probability_best: float  # among the active arms; 0 for a retired one
-    expected_loss: float  # for each pull, from stopping now with this arm
+    expected_loss: float  # for each pull, from fixing this arm in place of each pull's own best
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ class Period:
 
 @dataclass(frozen=True)
 class GroupReport:
-    """One group's best active arm in the report's context, and what that pays."""
+    """One group's best arm in the report's context, on its own list and under its own terms."""
 
     name: str
     observations: int
@@ -57,6 +62,9 @@ class GroupReport:
     mean: float
     low: float
     high: float
+    terms: dict[str, float] = field(default_factory=dict)
+    limit: Limit | None = None
+    held_out: bool = False  # the whole group stays on its baseline
 
 
 @dataclass(frozen=True)
@@ -70,24 +78,6 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class Uplift:
-    """The gain over the baseline: for each of `pulls` pulls outside the holdout, and in total.
-
-    With a holdout, the intervals rest on its lots alone and hold however often one looks. With
-    none, `is_estimate` is true, and all the figures rest on the model.
-    """
-
-    mean: float
-    low: float
-    high: float
-    total: float
-    total_low: float
-    total_high: float
-    pulls: int
-    is_estimate: bool
-
-
-@dataclass(frozen=True)
 class Earning:
     """What one period's decisions earned, and about what the baseline would have, if known."""
 
@@ -95,15 +85,6 @@ class Earning:
     pulls: int
     reward: float
     baseline: float | None
-
-
-@dataclass(frozen=True)
-class ClockRepair:
-    """At `time`, so many events were found to be dated `ahead` of it, and were given new times."""
-
-    time: datetime
-    events: int
-    ahead: timedelta
 
 
 @dataclass(frozen=True)
@@ -147,7 +128,7 @@ class Report:
     period: timedelta
     traffic: tuple[Period, ...]  # consecutive, from the first decision to the last
 
-    terms: dict[str, float] = field(default_factory=dict)  # a builder's, as they are now
+    terms: dict[str, float] = field(default_factory=dict)  # the group's, or else the model's now
     features: dict[str, str] = field(default_factory=dict)
     context: dict[str, str | float] = field(default_factory=dict)  # what the estimates are for,
     group: str | None = None  # with typical values for whatever wasn't given
@@ -157,14 +138,15 @@ class Report:
 
     baseline: str | None = None
     holdout: float | None = None
+    holdout_by: Literal["decision", "customer", "group"] = "decision"  # whose lots they are
     max_step: int | None = None
+    limit: Limit | None = None
     earned: float | None = None  # by the decisions that count; None if rewards are hidden
     uplift: Uplift | None = None  # None with no baseline, or too few results
     earnings: tuple[Earning, ...] = ()  # consecutive periods of one length
     concluded: bool = False
     concluded_arm: str | None = None  # None where each context gets its best
-    alerts: tuple[str, ...] = ()  # no results lately, many refusals, and the `warning`
-    clock_repairs: tuple[ClockRepair, ...] = ()
+    alerts: tuple[str, ...] = ()  # all that an operator should hear of, with the `warning`
 
     def summary(self) -> dict[str, Any]:
         """Every field, ready for JSON: times in ISO 8601, and durations in seconds."""
@@ -178,6 +160,8 @@ def plain(value: Any) -> Any:
             return {key: plain(item) for key, item in value.items()}
         case tuple():
             return [plain(item) for item in value]
+        case float() if value == math.inf:  # a shelf life
+            return "inf"
         case datetime():
             return value.isoformat()
         case timedelta():

@@ -1,39 +1,46 @@
-"""Working out an experiment's report."""
+"""An experiment's report: an estimate from its belief, with its traffic and its earnings."""
 
 import logging
-from collections import Counter
-from statistics import fmean
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from corbandit.analysis.estimation.estimate import MAX_OBSERVATIONS, estimate_from_counts
 from corbandit.analysis.estimation.estimates import Estimate
-from corbandit.analysis.estimation.from_belief import estimate_from_belief
 from corbandit.analysis.estimation.intervals import share_intervals
 from corbandit.arrays import Floats
-from corbandit.beliefs.varying import Draws
+from corbandit.beliefs.belief import Outlook
 from corbandit.errors import unknown
-from corbandit.live.experiment.learning.drawing import doubts_table, posterior_draws
-from corbandit.live.experiment.learning.teaching import Teacher
 from corbandit.live.experiment.pulls import standing_pulls
 from corbandit.live.experiment.state.session import Session
+from corbandit.live.experiment.teaching import taught_learner
+from corbandit.live.outcomes import outcome_label
+from corbandit.live.results import Result, pulls_of
 from corbandit.model.features import Context, Setting
-from corbandit.model.flat import TOLERANCE
+from corbandit.model.names import numeric_value
 from corbandit.model.times import MICROSECOND, to_datetime
-from corbandit.report.experiment import alerts, earnings
+from corbandit.policies.auto import start_auto
+from corbandit.report.experiment import alerts
 from corbandit.report.experiment.census import Census
 from corbandit.report.experiment.contents import (
     ArmReport,
-    ClockRepair,
     CurvePoint,
     GroupReport,
-    Period,
+    Limit,
     Report,
     StateReport,
 )
+from corbandit.report.experiment.earnings import holdout_share, takings
+from corbandit.report.experiment.interim import estimate_from_outlook
+from corbandit.report.experiment.outlooks import View, Viewpoint
+from corbandit.report.nouns import nouns_for
 
-_LEVEL = 0.95  # of `estimate`'s intervals
+_LEVEL = 0.95  # of every interval
+_DRAWS = 1_000
+_LIKELY = 0.75
+_MANY_STEPS = 5  # decisions that the step limit needs to reach the best
 
 _log = logging.getLogger("corbandit")
 
@@ -42,38 +49,47 @@ class Reporter:
     """The report for one context and group. With neither, it is for a typical pull."""
 
     def __init__(self, session: Session, context: Context = (), group: str | None = None) -> None:
-        session.close_windows()
-        self._session, self._model, settings = session, session.current_model, session.settings
-        self._groups = session.log.groups() if session.summary.groups else []
+        self._session, self._offering = session, session.offering
+        self._problem = line.kind if (line := self._offering.model.line) else None
+        self._pulls, self.census = list(standing_pulls(session)), Census()
+        for pull in self._pulls:
+            self.census.add(pull)
+        pulled = session.log.groups() if session.summary.groups else []
+        self._groups = list(dict.fromkeys([*pulled, *self._offering.items]))
         if group is None and len(self._groups) == 1:
             group = self._groups[0]
-        self._setting = session.setting(context, group, None)
-        _warn_of_unseen_categories(session, context)
-        self.census, self._takings = Census(session), earnings.Takings(session)
-        for pull in standing_pulls(session):
-            self.census.add(pull)
-            self._takings.add(pull)
-        self._steady_draws: Draws | None = None
-        self._proves = settings.policy is not None and settings.policy.proves
-        is_needed = settings.lets_mix_vary or self._proves
-        self._learner = Teacher().informed(session, self._groups) if is_needed else None
+        # A half-life fades results as time passes. Else the latest day with results is meant.
+        day = session.present.day if session.settings.half_life else None
+        self._setting = Setting(context, group, day)
+        self._results = [r for r in self.census.results if group in (None, r.setting.group)]
+        self._facts = pulls_of(self.census.results, self._offering.features)
+        self._warn_of_unseen_categories()
+        self._viewpoint = Viewpoint(session, self._belief())
 
-    def report(self, name: str, created: int, with_groups: bool = True) -> Report:
-        session, census = self._session, self.census
-        summary, settings, model = session.summary, session.settings, self._model
-        found, drawn = self._posterior()
-        period, traffic = census.traffic()
-        arms = self._arms(found, drawn.means, traffic)
-        observations, proof = int(census.counts.sum()), self._proof()
-        best = min((arm for arm in arms if not arm.retired), key=lambda arm: arm.expected_loss)
-        best = next((arm for arm in arms if arm.name == proof["proven"]), best)
-        uplift, earned_by_period = self._takings.against_baseline(self._draws)
+    def report(self, name: str, created: int) -> tuple[Report, list[alerts.Alert]]:
+        """The report, and those of its alerts that follow from the results and not the time."""
+        session, census, offering = self._session, self.census, self._offering
+        summary, settings, group = session.summary, session.settings, self._setting.group
+        [view] = self._viewpoint.views([self._setting], [self._other_arms()], _DRAWS)
+        found = self._estimate(view)
+        arms, proof = self._arms(view, found), self._proof()
+        best_name = proof["proven"] or offering.name(view.best_arm)
+        best = next(arm for arm in arms if arm.name == best_name)
+        observations, (period, traffic) = census.by_group.total(), census.traffic()
+        own, groups = self._group(group, view), self._each_group(view)
         warning = None if found.check.passed else found.check.message
-        belief = self._learner and self._learner.belief
-        return Report(
+        findings = self._findings(groups or (own,), warning)
+        patience = alerts.patience(census.report_days, settings.window)
+        all_alerts = (
+            *alerts.quiet(session.now, self.heard, patience),
+            *alerts.refusals(session.log, summary.head, session.now),
+            *findings,
+            *alerts.clock(session.now, summary.time),
+        )
+        report = Report(
             name=name,
-            description=model.description,
-            problem=str(model.problem.get("kind")) if model.problem else None,
+            description=offering.current_model.description,
+            problem=self._problem,
             policy=settings.label,
             created=to_datetime(created),
             updated=to_datetime(summary.time),
@@ -90,181 +106,212 @@ class Reporter:
             corrected=summary.corrected,
             voided=summary.voided,
             refused=summary.refused,
-            last_refusal=summary.last_refusal,
+            last_refusal=session.last_refusal,
             recommended=best.name if observations else None,
             probability_best=best.probability_best if observations else None,
             expected_loss=best.expected_loss if observations else None,
             **proof,
             level=_LEVEL,
             arms=arms,
-            mix=_mix(found, drawn.mixes),
-            indistinguishable=tuple(group.states for group in found.groups),
+            mix=_mix(found),
+            indistinguishable=tuple(alike.states for alike in found.groups),
             warning=warning,
-            period=period * MICROSECOND,
+            period=period,
             traffic=traffic,
-            terms=dict(model.line.terms) if model.line else {},
-            features=dict(settings.features.kinds),
-            context=settings.features.by_name(self._setting.context),
-            group=self._setting.group,
-            groups=tuple(map(self._group, self._groups)) if with_groups else (),
-            effects=tuple(belief.effects(self._setting.group)) if belief else (),
-            curve=self._curve(drawn.mixes),
-            baseline=settings.baseline_of(self._setting.group),
-            holdout=settings.holdout,
+            terms=own.terms,
+            features=dict(offering.features.kinds),
+            context=offering.features.by_name(self._setting.context),
+            group=group,
+            groups=groups,
+            effects=tuple(self._viewpoint.belief.effects(group)),
+            curve=_curve(view.outlook) if self._problem else (),
+            baseline=own.baseline,
+            holdout=holdout_share(session, self._pulls),
+            holdout_by=self._holdout_by(),
             max_step=settings.max_step,
-            earned=self._takings.earned,
-            uplift=uplift,
-            earnings=earned_by_period,
+            limit=own.limit,
+            **takings(session, self._pulls, self._viewpoint)._asdict(),
             concluded=summary.is_concluded,
             concluded_arm=summary.concluded_arm,
-            alerts=tuple(alert.message for alert in self._alerts(warning)),
-            clock_repairs=tuple(map(self._clock_repair, summary.clock_repairs)),
+            alerts=tuple(alert.message for alert in all_alerts),
         )
+        return report, findings
 
     @property
     def heard(self) -> int | None:
-        """When a result was last reported or, if decisions have had none, when they began."""
-        session = self._session
-        if session.summary.is_concluded or not session.summary.decisions:
-            return None
-        first = session.log.first_decision_after(-(2**63), 1)
-        return max(self.census.last_report or -(2**63), first.time) if first else None
+        """Since when a result has been awaited, if one is."""
+        summary = self._session.summary
+        return self.census.heard if summary.decisions and not summary.is_concluded else None
 
-    def _alerts(self, warning: str | None) -> list[alerts.Alert]:
-        session = self._session
-        patience = alerts.patience(self.census.report_days, session.settings.window)
+    def _belief(self) -> Any:
+        """`auto`'s own. Any other policy's results are shown to a fresh one."""
+        policy = self._session.settings.policy
+        if policy is not None and policy.name == "auto":
+            return taught_learner(self._session).belief
+        learner = start_auto(self._offering.setup)
+        learner.teach(self._facts)
+        return learner.belief
+
+    def _estimate(self, view: View) -> Estimate:
+        return estimate_from_outlook(self._offering.current_model, view.outlook, self._facts)
+
+    def _other_arms(self) -> set[float]:
+        """Those that have a row although they can't be chosen here."""
+        offering, is_catalogue = self._offering, self._setting.group is None and self._groups
+        used = {result.arm for result in self._results if result.arm is not None}
+        if self._setting.group is not None:
+            return used
+        listed = {offering.arm(name) for name in (*offering.model.arms, *offering.retired)}
+        return listed if is_catalogue else listed | used
+
+    def _arms(self, view: View, found: Estimate) -> tuple[ArmReport, ...]:
+        offering, group = self._offering, self._setting.group
+        decisions = Counter(
+            pull.first.arm
+            for pull in self._pulls
+            if pull.first.was_chosen and group in (None, pull.first.group)
+        )
+        seen: defaultdict[float | None, Counter[float]] = defaultdict(Counter)
+        for result in self._results:
+            seen[result.arm][result.outcome] += result.count
+        columns = view.standings._replace(expected_loss=self._losses(view))[:-1]
+        rows, eligible = {}, set(view.outlook.arms[view.eligible].tolist())
+        for arm, mean, low, high, chance, loss in np.column_stack(columns).tolist():
+            name = offering.name(arm)
+            if group is not None and not (seen[arm] or decisions[name] or arm in eligible):
+                continue
+            if name in found.arms:  # it may allow for more, where the results can't fix a mean
+                low, high = min(low, found.arms[name].low), max(high, found.arms[name].high)
+            outcomes = {
+                outcome_label(offering.model, arm, outcome): count
+                for outcome, count in sorted(seen[arm].items())
+            }
+            traffic = name in offering.retired, decisions[name], seen[arm].total(), outcomes
+            rows[name] = ArmReport(
+                name, numeric_value(name), *traffic, mean, low, high, chance, loss
+            )
+        is_as_listed = rows.keys() == set(offering.model.arms)
+        return tuple(rows[name] for name in (offering.model.arms if is_as_listed else rows))
+
+    def _losses(self, view: View) -> Floats:
+        """Fixing an arm gives up a choice for each context, group and weekday that is served."""
+        traffic = served(self._results, self._setting)
+        if len(traffic) <= 1:
+            return view.standings.expected_loss
+        return self._viewpoint.losses_from_fixing(view.outlook.arms, traffic)
+
+    def _each_group(self, own: View) -> tuple[GroupReport, ...]:
+        settings = [self._setting._replace(group=group) for group in self._groups]
+        views = zip(self._groups, self._viewpoint.views(settings), strict=True)
+        return tuple(
+            self._group(group, own if group == self._setting.group else view)
+            for group, view in views
+        )
+
+    def _group(self, group: str | None, view: View) -> GroupReport:
+        offering, found, best = self._offering, view.standings, view.standings.best
+        line = offering.model.line
+        return GroupReport(
+            name=group or "",
+            observations=self.census.by_group[group],
+            baseline=offering.baseline_of(group),
+            recommended=offering.name(view.best_arm),
+            probability_best=float(found.probability_best[best]),
+            mean=float(found.mean[best]),
+            low=float(found.low[best]),
+            high=float(found.high[best]),
+            terms=line.with_terms(view.terms).terms if line else {},
+            limit=self._limit(group, view) if self.census.by_group[group] else None,
+            held_out=self._session.settings.holds_out(group),
+        )
+
+    def _limit(self, group: str | None, view: View) -> Limit | None:
+        offering, best, most = self._offering, view.best_arm, self._session.settings.max_step
+        listed, last = view.menu.offered, self.census.last_arms.get(group)
+        if most and last is not None and not self._session.summary.concluded_arm:
+            ends = np.array([offering.arm(last, True), best])
+            places = ends if listed is None else np.searchsorted(listed, ends)
+            if np.ptp(places) > most * _MANY_STEPS:
+                return "step"
+        if not self._problem or view.standings.probability_best[view.standings.best] < _LIKELY:
+            return None
+        if listed is None:
+            return "highest" if best >= view.menu.highest else None
+        if self._problem == "stocking":
+            return "highest" if best == listed[-1] and _would_sell_more(view) else None
+        ends_by_arm: dict[float, Limit] = {listed[0]: "lowest", listed[-1]: "highest"}
+        return ends_by_arm.get(best) if len(listed) > 1 else None
+
+    def _findings(self, groups: Sequence[GroupReport], warning: str | None) -> list[alerts.Alert]:
+        latest = np.fmax.reduce(self._facts.situations.days, initial=-math.inf)
         return [
-            *alerts.quiet(session.now, self.heard, patience),
-            *alerts.refusals(session.log, session.summary.head, session.now),
             *alerts.failed_check(warning),
-            *alerts.clock(session.clock, session.summary.time),
+            *alerts.strangers(self._groups, self._offering.items),
+            *alerts.absentees(self._session.settings.held_out_groups, self.census.decided),
+            *alerts.limits(groups, self._problem, nouns_for(self._problem)),
+            *alerts.changes(self._viewpoint.belief.changes(), latest, self._problem),
         ]
 
-    def _posterior(self) -> tuple[Estimate, Draws]:
-        """`estimate`'s intervals, and the draws behind them.
-
-        Its best fit isn't used: after two refusals, that says a price pays nothing.
-        """
-        model, seed = self._model, self._session.settings.seed
-        belief = self._learner and self._learner.belief
-        counts = self.census.counts if belief else self._session.cell_counts()
-        counts = counts / max(1, 2 * counts.sum() / MAX_OBSERVATIONS)
-        if belief:
-            varies = self.census.varies
-            return estimate_from_belief(
-                model, belief, self._setting, counts, varies=varies, seed=seed
-            )
-        doubt, half_lives = doubts_table(self._session), self._half_lives()
-        return estimate_from_counts(model, counts, seed=seed, doubt=doubt, half_lives=half_lives)
-
-    def _half_lives(self) -> float | None:
-        session, half_life = self._session, self._session.settings.half_life
-        return half_life and (session.now - session.log.at(1).time) / half_life
-
-    def _draws(self, setting: Setting) -> Draws:
-        """A few, for one of many settings. One steady mix serves them all."""
-        payoff = self._model.payoff
-        if self._steady_draws is not None:
-            return self._steady_draws
-        drawn = posterior_draws(self._session, self._learner, setting, payoff, earnings.DRAWS)
-        self._steady_draws = None if self._session.settings.lets_mix_vary else drawn
-        return drawn
-
-    def _arms(
-        self, found: Estimate, means: Floats, traffic: tuple[Period, ...]
-    ) -> tuple[ArmReport, ...]:
-        model, retired = self._model, set(self._session.summary.retired)
-        decisions = sum((Counter(period.decisions) for period in traffic), Counter[str]())
-        standing = (figures.tolist() for figures in self._standing(means))
-        counts = np.split(self.census.counts, model.feedback.first_cell[1:-1])
-        rows = zip(model.table, found.arms.values(), counts, *standing, strict=True)
-        return tuple(
-            ArmReport(
-                name=arm.name,
-                value=arm.value,
-                retired=arm.name in retired,
-                decisions=decisions[arm.name],
-                observations=int(seen.sum()),
-                outcomes={arm.label(at): int(seen[at]) for at in np.flatnonzero(seen).tolist()},
-                mean=mean,
-                low=min(estimate.low, mean),
-                high=max(estimate.high, mean),
-                probability_best=chance,
-                expected_loss=loss,
-            )
-            for arm, estimate, seen, mean, chance, loss in rows
-        )
-
-    def _standing(self, means: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each arm's mean and, against the active arms, its chance of being best and expected loss.
-
-        All three average the same draws, so the arm with the highest mean has the least loss.
-        """
-        active = self._session.active
-        losses = means[:, active].max(axis=1, keepdims=True) - means
-        losses[losses <= TOLERANCE * self._model.reward_span] = 0
-        wins = active & (losses == 0)
-        chances = wins / wins.sum(axis=1, keepdims=True)
-        return means.mean(axis=0), chances.mean(axis=0), losses.mean(axis=0)
-
-    def _group(self, group: str) -> GroupReport:
-        drawn = self._draws(self._session.setting(self._setting.context, group, None)).means
-        means, chances, losses = self._standing(drawn)
-        best = int(np.where(self._session.active, losses, np.inf).argmin())
-        low, high = np.quantile(drawn[:, best], [0.025, 0.975]).tolist()
-        return GroupReport(
-            name=group,
-            observations=self.census.by_group[group],
-            baseline=self._session.settings.baseline_of(group),
-            recommended=self._model.arms[best],
-            probability_best=float(chances[best]),
-            mean=float(means[best]),
-            low=min(low, float(means[best])),
-            high=max(high, float(means[best])),
-        )
-
-    def _curve(self, mixes: Floats) -> tuple[CurvePoint, ...]:
-        if self._model.line is None:
-            return ()
-        reached = np.clip(1 - np.cumsum(mixes, axis=1)[:, :-1], 0, 1)
-        means, (lows, highs) = reached.mean(axis=0), share_intervals(reached)
-        columns = (
-            self._model.line.thresholds,
-            means,
-            np.minimum(lows, means),
-            np.maximum(highs, means),
-        )
-        return tuple(CurvePoint(*point) for point in np.column_stack(columns).tolist())
+    def _holdout_by(self) -> Any:
+        has_customers = any(pull.first.customer for pull in self._pulls if pull.first.was_chosen)
+        by = self._session.settings.holdout_by
+        return "customer" if has_customers and by == "decision" else by
 
     def _proof(self) -> dict[str, Any]:
         """Whoever voids a decision has seen its result, which can bias any proof."""
-        if not self._proves or self._learner is None:
+        session, policy = self._session, self._session.settings.policy
+        if policy is None or not policy.proves:
             return dict.fromkeys(("proven", "delta", "epsilon"))
-        answer, options = self._learner.answer(), self._learner.policy.options
-        is_proven = answer is not None and not self._session.summary.voided_decisions
-        proven = self._model.arms[answer or 0] if is_proven else None
-        return {"proven": proven, "delta": options.get("delta"), "epsilon": options.get("epsilon")}
+        answer = None if session.summary.voided_decisions else taught_learner(session).answer()
+        proven = None if answer is None else self._offering.name(answer)
+        return {"proven": proven, **{at: policy.options.get(at) for at in ("delta", "epsilon")}}
 
-    def _clock_repair(self, seq: int) -> ClockRepair:
-        event = self._session.log.at(seq)
-        with event.being_read():
-            ahead = event.content["ahead"] * MICROSECOND
-            return ClockRepair(to_datetime(event.time), event.content["events"], ahead)
-
-
-def _warn_of_unseen_categories(session: Session, context: Context) -> None:
-    for name, value in session.settings.features.by_name(context).items():
-        seen = session.summary.vocabulary.categories[name]
-        if isinstance(value, str) and value not in seen:
-            hint = unknown(name, value, sorted(seen))
-            _log.warning("The report is for a typical %s, since no pull has this: %s", name, hint)
+    def _warn_of_unseen_categories(self) -> None:
+        for name, value in self._offering.features.by_name(self._setting.context).items():
+            seen = getattr(self._facts.situations.context.get(name), "names", ())
+            if isinstance(value, str) and value not in seen:
+                hint = unknown(name, value, sorted(seen))
+                _log.warning(
+                    "The report is for a typical %s, as no result has this: %s", name, hint
+                )
 
 
-def _mix(found: Estimate, mixes: Floats) -> tuple[StateReport, ...]:
-    shares = dict(zip(found.states, mixes.mean(axis=0).tolist(), strict=True))
-    for group in found.groups:
-        shares |= dict.fromkeys(group.states, fmean(shares[name] for name in group.states))
+def served(results: Sequence[Result], asked: Setting) -> Counter[Setting]:
+    """How often each setting comes up, given what was asked about. Days fall in the coming week."""
+    days = {math.floor(r.setting.time) for r in results if r.setting.time is not None}
+    latest = max(days) if len(days) >= 14 else None
+    traffic: Counter[Setting] = Counter()
+    for result in results:
+        context, group, day = result.setting[:3]
+        if asked.context:
+            pairs = zip(asked.context, context or asked.context, strict=True)
+            context = tuple(own if given is None else given for given, own in pairs)
+        coming = None if None in (day, latest) else latest + 7 - (latest - math.floor(day)) % 7
+        traffic[Setting(context, group, asked.time or coming)] += result.count
+    return traffic
+
+
+def _would_sell_more(view: View) -> bool:
+    """Whether one more unit than the best quantity would pay for itself."""
+    outlook, terms = view.outlook, view.terms
+    sells = outlook.mixes[:, outlook.states > view.best_arm].sum(axis=1).mean()
+    return bool(sells * (terms["price"] - terms["salvage"]) > terms["cost"] - terms["salvage"])
+
+
+def _curve(outlook: Outlook) -> tuple[CurvePoint, ...]:
+    reached = np.clip(1 - np.cumsum(outlook.mixes, axis=1)[:, :-1], 0, 1)
+    means, (lows, highs) = reached.mean(axis=0), share_intervals(reached)
+    columns = outlook.states[1:], means, np.minimum(lows, means), np.maximum(highs, means)
+    return tuple(CurvePoint(*point) for point in np.column_stack(columns).tolist())
+
+
+def _mix(found: Estimate) -> tuple[StateReport, ...]:
+    """States that the results can't tell apart split their share evenly."""
+    even = {
+        name: alike.share / len(alike.states) for alike in found.groups for name in alike.states
+    }
+    shares = ((name, even.get(name, at.share or 0.0), at) for name, at in found.states.items())
     return tuple(
-        StateReport(name, shares[name], min(state.low, shares[name]), max(state.high, shares[name]))
-        for name, state in found.states.items()
+        StateReport(name, share, min(at.low, share), max(at.high, share))
+        for name, share, at in shares
     )

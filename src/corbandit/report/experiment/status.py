@@ -4,23 +4,24 @@ The findings come from a report that is cached, and is made again once the resul
 tenth or the rules have changed. The traffic and the alerts are always up to date.
 """
 
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeAlias, TypeGuard
 
-from corbandit.errors import StoreError
+from corbandit.analysis.uplift import Uplift
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.model.times import DAY, to_micros
 from corbandit.numerics.compiling import source_digest
 from corbandit.report.experiment import alerts
 from corbandit.report.experiment.alerts import Alert
-from corbandit.report.experiment.contents import Uplift, plain
+from corbandit.report.experiment.contents import plain
 from corbandit.report.experiment.reporting import Reporter
 from corbandit.store import events
 from corbandit.store.log import Log
 from corbandit.store.store import Listing
+
+Findings: TypeAlias = dict[str, Any]  # as JSON holds them
 
 _GROWTH = 0.1
 _NAME = "findings"
@@ -55,60 +56,63 @@ class Status:
         return summary
 
 
-def refresh(experiment: Transactions) -> dict[str, Any]:
-    """Work the findings out again, and cache them."""
+def refresh(experiment: Transactions) -> None:
+    """Store the findings if they are out of date. A writer calls this, after a large batch."""
     with experiment.reading() as session:
-        findings = _find(session)
-    with suppress(StoreError):  # they can be shown without being kept
-        experiment.write(lambda writer: writer.log.caches.write(source_digest(), {_NAME: findings}))
+        if are_current(stored_findings(session.log), session.log, session.now):
+            return
+        findings = find(session)
+    experiment.write(lambda writer: writer.log.caches.write(source_digest(), {_NAME: findings}))
+
+
+def stored_findings(log: Log) -> Findings | None:
+    findings: Findings | None = log.caches.read(_NAME, source_digest())
     return findings
 
 
-def _find(session: Session) -> dict[str, Any]:
+def find(session: Session) -> Findings:
     reporter, summary, window = Reporter(session), session.summary, session.settings.window
-    report, totals = reporter.report("", 0, with_groups=False), session.log.tally(after=0)
+    (report, found), totals = reporter.report("", 0), session.log.tally(after=0)
     results = sum(totals[kind].events for kind in _RESULTS)
     return {
         "head": (summary.head, summary.time),
         "made": session.now,
         "window": window,
-        "waiting": summary.first_open is not None,
+        "waiting": report.pending > 0,
         "heard": reporter.heard,
         "patience": alerts.patience(reporter.census.report_days, window),
-        "warning": report.warning,
+        "alerts": [astuple(alert) for alert in found],
         "observations": report.observations,
         "uplift": report.uplift and asdict(report.uplift),
         "fields": {
             **{name: getattr(report, name) for name in ("problem", "decisions", "refused")},
             **{name: getattr(report, name) for name in ("recommended", "earned", "concluded")},
-            **{"results": results, "groups": summary.groups},
+            **{"results": results, "groups": len(report.groups)},
         },
     }
 
 
-def cached(log: Log, now: int) -> dict[str, Any] | None:
-    """The cached findings, unless they are out of date."""
-    findings: dict[str, Any] | None = log.caches.read(_NAME, source_digest())
+def are_current(findings: Findings | None, log: Log, now: int) -> TypeGuard[Findings]:
     if findings is None:
-        return None
+        return False
     head, time = findings["head"]
     if not log.has(head, time):  # a restored backup has lost that event
-        return None
+        return False
     since = log.tally(after=head)
     if not since.keys() <= _TRAFFIC | _RESULTS | _REVISIONS:
-        return None
+        return False
     changed = sum(since[kind].events for kind in (_RESULTS | _REVISIONS) & since.keys())
     if any(kind.with_counts for kind in since.values()):
         changed = sum(event.size for event in log.since(head + 1) if event.kind not in _TRAFFIC)
     if changed > _GROWTH * findings["observations"]:
-        return None
+        return False
     # Results also come to count as windows close, which leaves no event.
     is_closing = findings["window"] and (findings["waiting"] or events.DECISION in since)
     is_old = abs(now - findings["made"]) > min(_GROWTH * (findings["window"] or 0), DAY)
-    return None if is_closing and is_old else findings
+    return not (is_closing and is_old)
 
 
-def status(log: Log, listing: Listing, findings: dict[str, Any], now: int) -> Status:
+def status(log: Log, listing: Listing, findings: Findings, now: int) -> Status:
     """The findings, with the traffic that has come since."""
     fields, heard, head = dict(findings["fields"]), findings["heard"], findings["head"][0]
     if listing.events > head:
@@ -122,7 +126,7 @@ def status(log: Log, listing: Listing, findings: dict[str, Any], now: int) -> St
     found = (
         *alerts.quiet(now, heard, findings["patience"]),
         *(alerts.refusals(log, listing.events, now) if fields["refused"] else ()),
-        *alerts.failed_check(findings["warning"]),
+        *(Alert(*alert) for alert in findings["alerts"]),
         *alerts.clock(now, to_micros(listing.updated)),
     )
     uplift = findings["uplift"] and Uplift(**findings["uplift"])

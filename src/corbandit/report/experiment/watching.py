@@ -1,5 +1,7 @@
 """Every experiment in a store, at a glance."""
 
+from weakref import WeakKeyDictionary
+
 from corbandit.errors import DamagedError, NotFoundError
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.transactions import Transactions
@@ -7,21 +9,26 @@ from corbandit.model.times import Clock, present
 from corbandit.report.experiment import status
 from corbandit.store.store import Store
 
+# A list writes nothing, so what it had to work out is kept for as long as its store is.
+_FOUND: WeakKeyDictionary[Store, dict[int, status.Findings]] = WeakKeyDictionary()
+
 
 def statuses(store: Store, clock: Clock | None = None) -> list[status.Status]:
-    """Oldest first. Only an experiment whose cached findings are out of date is opened."""
-    found = []
+    """Oldest first. Only an experiment whose findings are out of date is opened."""
+    found, kept = [], _FOUND.setdefault(store, {})
     for number, listing in store.listings().items():
         try:
             with store.reading(number) as log:
                 now = present(clock, log.database_time)
-                if findings := status.cached(log, now):
+                known = kept.get(number), status.stored_findings(log)
+                findings = next((at for at in known if status.are_current(at, log, now)), None)
+                if findings is not None:
                     found.append(status.status(log, listing, findings, now))
                     continue
             settings = Settings.from_json(store.find(listing.name)[2], None)
-            findings = status.refresh(Transactions(store, number, settings, clock))
-            with store.reading(number) as log:
-                found.append(status.status(log, listing, findings, now))
+            with Transactions(store, number, settings, clock).reading() as session:
+                kept[number] = status.find(session)
+                found.append(status.status(session.log, listing, kept[number], now))
         except DamagedError as error:
             found.append(status.unreadable(listing, error))
         except NotFoundError:  # deleted since it was listed

@@ -19,13 +19,13 @@ def earnings(report: Report) -> list[str]:
 
 def earning_pulls(report: Report) -> str | None:
     """Such as "from 300 customers"."""
-    pulls, noun = sum(period.pulls for period in report.earnings), nouns_for(report.problem).pull
+    pulls, nouns = sum(period.pulls for period in report.earnings), nouns_for(report.problem)
     if not pulls:
         return None
-    if noun != "day":
-        return f"from {counted(pulls, noun)}"
-    each = ", counting each group's own" if len(report.groups) > 1 else ""
-    return f"over {counted(pulls, noun)}{each}"
+    if nouns.pull != "day":
+        return f"from {counted(pulls, nouns.pull)}"
+    each = f", counting each {nouns.group}'s own" if len(report.groups) > 1 else ""
+    return f"over {counted(pulls, nouns.pull)}{each}"
 
 
 def uplift_sentences(report: Report) -> list[str]:
@@ -33,29 +33,52 @@ def uplift_sentences(report: Report) -> list[str]:
     if uplift is None:
         has_baseline = report.baseline or any(group.baseline for group in report.groups)
         return ["It is too early to compare that with the baseline."] if has_baseline else []
+    interval = f"{report.level:.0%} interval: {span(uplift.total_low, uplift.total_high)}"
+    if not uplift.is_known:
+        return [f"The gain over the baseline isn't known yet ({interval}).", *_grounds(uplift)]
+    if uplift.total_low == uplift.total_high == 0:
+        return ["That is just what the baseline would have earned, since no decision has left it."]
     pulls = counted(uplift.pulls, nouns.pull) + " outside the holdout" * (not uplift.is_estimate)
+    share = "" if uplift.percent is None else f", or {abs(uplift.percent):,.1f}%,"
     return [
-        f"That is {_more_or_less(uplift.total)} than the baseline would have earned "
-        f"({report.level:.0%} interval: {span(uplift.total_low, uplift.total_high)}), or "
-        f"{_more_or_less(uplift.mean)} for each of the {pulls} "
-        f"({span(uplift.low, uplift.high)}).",
-        _grounds(uplift),
+        f"That is {money(abs(uplift.total))}{share} {_more_or_less(uplift.total)} than the "
+        f"baseline would have earned ({interval}). It comes to {money(abs(uplift.mean))} for each "
+        f"of the {pulls}.",
+        *_grounds(uplift),
     ]
 
 
-def _grounds(uplift: Uplift) -> str:
-    if uplift.is_estimate:
-        return "This is only the model's estimate, since there is no holdout."
-    if uplift.low > 0 or uplift.high < 0:
-        finding = f"shows that the {'gain' if uplift.low > 0 else 'loss'} is real"
-    else:
-        finding = "can't tell that from chance yet"
-    return f"The holdout {finding}. Its interval needs no model, and holds however often you look."
+def _grounds(uplift: Uplift) -> list[str]:
+    if uplift.planned_low is None or uplift.planned_high is None:
+        return ["This is only the model's estimate, since there is no holdout."]
+    finding = f"shows that the {'gain' if uplift.low > 0 else 'loss'} is real"
+    finding = finding if uplift.is_known else "can't tell it from chance"
+    planned = span(uplift.planned_low, uplift.planned_high)
+    return [
+        f"The holdout {finding}. Its interval needs no model, and holds however often you look.",
+        f"If you fixed today for your one look beforehand, it narrows to {planned}.",
+    ]
+
+
+def gain_headline(uplift: Uplift) -> str:
+    """A large number that may well be chance would be remembered, and its interval wouldn't."""
+    if not uplift.is_known:
+        return "not known yet"
+    share = f" ({uplift.percent:+,.1f}%)" if uplift.percent else ""
+    return signed(uplift.total) + share
 
 
 def gain_in_brief(uplift: Uplift) -> str:
+    figure = signed(uplift.total) if uplift.is_known else "not known yet"
     grounds = "estimated, " if uplift.is_estimate else ""
-    return f"{signed(uplift.total)} ({grounds}{span(uplift.total_low, uplift.total_high)})"
+    return f"{figure} ({grounds}{span(uplift.total_low, uplift.total_high)})"
+
+
+def gain_class(uplift: Uplift) -> str:
+    """For the style sheet."""
+    if not uplift.is_known:
+        return "unsure"
+    return "gain" if uplift.total > 0 else "loss" if uplift.total < 0 else ""
 
 
 def signed(value: float) -> str:
@@ -74,9 +97,9 @@ def recommendation(status: Status) -> str | None:
         return None
     nouns = nouns_for(status.problem)
     if status.groups > 1:
-        return f"by group ({status.groups:,})"
+        return f"by {nouns.group} ({status.groups:,})"
     return f"{nouns.arm} {status.recommended}" if status.problem else status.recommended
 
 
 def _more_or_less(gain: float) -> str:
-    return f"{money(abs(gain))} {'less' if gain < 0 else 'more'}"
+    return "less" if gain < 0 else "more"

@@ -1,7 +1,5 @@
 """What is recommended, how far it can be trusted, and what could make it wrong."""
 
-from datetime import timedelta
-
 from corbandit.errors import listing
 from corbandit.model.names import as_name
 from corbandit.report.experiment import ArmReport, GroupReport, Report
@@ -49,6 +47,8 @@ def verdict(report: Report) -> str:
     if _has_only_sales(report):
         return "No price can be inferred yet."
     noun = nouns_for(report.problem).arm
+    if report.limit == "highest" and report.problem == "stocking":
+        return "The best on a list that is too short."
     if sum(not arm.retired for arm in report.arms) == 1:
         return f"The only {noun} on offer."
     if report.warning:
@@ -92,8 +92,13 @@ def reasons(report: Report) -> list[str]:
         sentences += [
             f"Its chance of being the best is {percent(best.probability_best)}"
             f"{beside if is_runner_up else ''}.",
-            _cost_of_stopping(best, nouns),
+            _cost_of_stopping(report, best, nouns),
         ]
+    if report.limit == "step":
+        sentences.append(f"The step limit keeps the next {nouns.arm} from going that far.")
+    elif report.limit:
+        beyond = "higher" if report.limit == "highest" else "lower"
+        sentences.append(f"It is the {report.limit} on the list, and a {beyond} one may do better.")
     if report.proven is not None and report.delta is not None:
         wrong = f"more than {report.epsilon:g} below the best" if report.epsilon else "not the best"
         sentences.append(
@@ -105,12 +110,6 @@ def reasons(report: Report) -> list[str]:
 def cautions(report: Report) -> list[str]:
     """What could make the recommendation wrong."""
     found = list(dict.fromkeys(filter(None, (*report.alerts, report.warning))))
-    found += [
-        f"A clock was fast: on {moment(repair.time)}, {counted(repair.events, 'event')} turned out "
-        f"to be dated up to {_roughly(repair.ahead)} ahead. The times were put right, and no "
-        "result was lost."
-        for repair in report.clock_repairs
-    ]
     if report.refused:
         risk = " A refused sale counts as silence until it is sent again." if report.window else ""
         found.append(
@@ -166,11 +165,15 @@ def tallies(report: Report) -> list[tuple[str, int]]:
 def settings(report: Report) -> list[tuple[str, str]]:
     nouns = nouns_for(report.problem)
     rows = [("Policy", report.policy)]
-    rows += [(term.capitalize(), as_name(value)) for term, value in report.terms.items()]
+    own = own_terms(report) if spans_groups(report) else []
+    rows += [
+        (term_title(term), as_name(at)) for term, at in report.terms.items() if term not in own
+    ]
     if report.baseline is not None:
         rows.append((f"Baseline {nouns.arm}", report.baseline))
     if report.holdout:
-        rows.append(("Holdout", f"{100 * report.holdout:g}% of decisions"))
+        whose = nouns.group if report.holdout_by == "group" else report.holdout_by
+        rows.append(("Holdout", f"{100 * report.holdout:.3g}% of {whose}s"))
     if report.max_step is not None:
         rows.append(
             (
@@ -208,22 +211,42 @@ def largest_groups(report: Report) -> list[GroupReport]:
     return sorted(report.groups, key=lambda group: (group.name != report.group, -group.mean))
 
 
+def own_terms(report: Report) -> list[str]:
+    """The terms, such as the cost, in which some group differs from the others or the model."""
+    given = dict.fromkeys(term for group in report.groups for term in group.terms)
+    return [
+        term
+        for term in given
+        if any(group.terms.get(term) != report.terms.get(term) for group in report.groups)
+    ]
+
+
+def term_title(term: str) -> str:
+    return term.replace("_", " ").capitalize()
+
+
+def term_of(group: GroupReport, term: str) -> str:
+    return as_name(group.terms[term]) if term in group.terms else ""
+
+
+def remark(group: GroupReport) -> str:
+    """Why a group isn't simply served its best, in a few words, or nothing."""
+    if group.held_out:
+        return "held out"
+    return {None: "", "step": "step limit"}.get(group.limit, f"{group.limit} listed")
+
+
 def _has_only_sales(report: Report) -> bool:
     """A list of orders leaves out everybody who found the price too high."""
     seen = {outcome for arm in report.arms for outcome in arm.outcomes}
     return report.problem == "pricing" and seen == {"sold"}
 
 
-def _roughly(length: timedelta) -> str:
-    units = (timedelta(days=1), timedelta(hours=1), timedelta(minutes=1))
-    unit = next((unit for unit in units if length >= 2 * unit), timedelta(seconds=1))
-    return duration(round(length / unit) * unit)
-
-
-def _cost_of_stopping(best: ArmReport, nouns: Nouns) -> str:
-    loss = best.expected_loss
+def _cost_of_stopping(report: Report, best: ArmReport, nouns: Nouns) -> str:
+    loss, varies = best.expected_loss, report.features.keys() - report.context.keys()
+    action = f"Fixing it for every {nouns.pull}" if varies else "Stopping now and keeping it"
     if loss <= _NEGLIGIBLE * min(1, abs(best.mean)):
-        return "Stopping now and keeping it is expected to lose next to nothing."
+        return f"{action} is expected to lose next to nothing."
     share = f" ({percent(loss / best.mean)} of what it pays)" if best.mean > loss else ""
-    lost = f"{loss_amount(loss)} {nouns.a_pull}{share}"
-    return f"Stopping now and keeping it is expected to lose {lost}."
+    against = f", against the best {nouns.arm} for each" if varies else ""
+    return f"{action} is expected to lose {loss_amount(loss)} {nouns.a_pull}{share}{against}."

@@ -31,17 +31,21 @@ def print_report(found: Report) -> None:
             _print_effects(found)
         if not verdicts.spans_groups(found):
             _print_arms(found)
-        (_print_curve if found.curve else _print_mix)(found)
-    if found.uplift and found.earnings[1:]:
+            if found.curve:
+                _print_curve(found)
+        if not found.problem:
+            _print_mix(found)
+    if found.uplift and found.uplift.is_known and found.earnings[1:]:
         _print_earnings(found)
     elif found.traffic and not found.groups[1:]:
         _print_traffic(found)
 
 
 def _print_verdict(found: Report) -> None:
-    noun, best = nouns_for(found.problem).arm, verdicts.recommended_arm(found)
+    nouns, best = nouns_for(found.problem), verdicts.recommended_arm(found)
+    noun, groups = nouns.arm, formats.counted(len(found.groups), nouns.group)
     if best and verdicts.spans_groups(found):
-        say(f"Each of the {len(found.groups):,} groups has its own best {noun}; --group shows one.")
+        say(f"Each of the {groups} has its own best {noun}; --group shows one.")
     else:
         lead = f"Recommended {noun}{verdicts.subject(found)}: {best.name}\n" if best else ""
         say("\n".join([lead + verdicts.verdict(found), *verdicts.reasons(found)]))
@@ -58,19 +62,24 @@ def _print_verdict(found: Report) -> None:
 def _print_groups(found: Report) -> None:
     nouns, groups = nouns_for(found.problem), verdicts.largest_groups(found)[:_GROUPS_SHOWN]
     columns = {
-        "Group": [group.name for group in groups],
+        nouns.group.capitalize(): [group.name for group in groups],
         f"Best {nouns.arm}": [group.recommended for group in groups],
         "Baseline": [group.baseline or "" for group in groups],
         nouns.mean_reward: [formats.money(group.mean) for group in groups],
         f"{found.level:.0%} interval": [formats.span(group.low, group.high) for group in groups],
         "Chance best": [formats.percent(group.probability_best) for group in groups],
         "Results": [f"{group.observations:,}" for group in groups],
+        **{
+            verdicts.term_title(term): [verdicts.term_of(group, term) for group in groups]
+            for term in verdicts.own_terms(found)
+        },
+        "Note": [verdicts.remark(group) for group in groups],
     }
     shown = {title: cells for title, cells in columns.items() if any(cells)}
-    say(f"\nEach group{verdicts.setting(found)}:\n")
+    say(f"\nEach {nouns.group}{verdicts.setting(found)}:\n")
     print_table(list(shown), zip(*shown.values(), strict=True))
     if len(groups) < len(found.groups):
-        say(f"These groups earn most; --json has all {len(found.groups):,}.")
+        say(f"These earn most; --json has all {len(found.groups):,}.")
 
 
 def _print_effects(found: Report) -> None:
@@ -115,8 +124,7 @@ def _print_curve(found: Report) -> None:
     ]
     say()
     noun = nouns_for(found.problem).arm.capitalize()
-    typical = " (a typical group)" if verdicts.spans_groups(found) else ""
-    print_table((noun, curve.meaning + typical, f"{found.level:.0%} interval"), rows)
+    print_table((noun, curve.meaning, f"{found.level:.0%} interval"), rows)
 
 
 def _print_mix(found: Report) -> None:

@@ -1,0 +1,143 @@
+"""The decisions that had a lot, as the columns from which the uplift is worked out."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from corbandit.analysis.uplift import Ledger
+from corbandit.live import outcomes
+from corbandit.live.experiment.pulls import StandingPull
+from corbandit.live.experiment.state.session import Session
+from corbandit.model.line import BidLine, PriceLine, StockLine
+from corbandit.model.situations import Categories
+from corbandit.model.times import DAY
+from corbandit.report.experiment.census import shown_time
+from corbandit.store import events
+
+_PAST_DAYS = 56  # of a group's own, that its gain is judged against
+
+
+def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, list[StandingPull]]:
+    """The ledger, and the decision in each of its rows."""
+    by_group = session.settings.holdout_by == "group"
+    rows, stand_ins = _drawn(pulls)
+    firsts, settled = [pull.first for pull in rows], [stand_ins.get(p.first.seq, p) for p in rows]
+    owners = Categories.of(first.group if by_group else first.customer for first in firsts).codes
+    groups = Categories.of(first.group for first in firsts)
+    past = _daily_past(pulls) if by_group else {}
+
+    @lru_cache(maxsize=4096)
+    def pays(arm: Any, terms: tuple[tuple[str, float], ...]) -> tuple[float, float, float]:
+        return _rewards_of_one_pull(session, arm, dict(terms))
+
+    def column(values: Any, kind: type = float) -> Any:
+        return np.array(list(values), kind)
+
+    arms, terms = [pull.arm for pull in rows], [(*pull.terms.items(),) for pull in rows]
+    baselines = [pull.baseline for pull in rows]
+    own, usual = (column(map(pays, each, terms)).reshape(-1, 3) for each in (arms, baselines))
+    ledger = Ledger(
+        lots=np.where(owners >= 0, owners, -1 - np.arange(len(rows))),
+        lasts=owners >= 0,
+        held_out=column((first.holdout for first in firsts), bool),
+        at_baseline=column(arms) == column(baselines),
+        chances=column(first.probability for first in firsts),
+        groups=groups.codes + 1,
+        days=column(map(shown_time, rows)) / DAY,
+        ages=column(session.now - first.time for first in firsts) / DAY,
+        pulls=column(pull.size if pull.counts else None for pull in settled),
+        rewards=column(pull.reward if pull.counts else None for pull in settled),
+        is_void=column((pull.status == "void" for pull in settled), bool),
+        delays=column(map(_delay, rows)) / DAY,
+        revisions=column(_revision(session, pull) for pull in rows),
+        ranges=own[:, :2],
+        usual_ranges=usual[:, :2],
+        steps=usual[:, 2],
+        past=groups.mapped([past.get(name, np.nan) for name in groups.names], np.nan),
+    )
+    return ledger, rows
+
+
+def _drawn(pulls: Sequence[StandingPull]) -> tuple[list[StandingPull], dict[int, StandingPull]]:
+    """The decisions with a lot, and the overrides that say what void ones really earned.
+
+    A void decision that was made again, for its key or for its group's day, is left out.
+    """
+    rows: dict[int, StandingPull] = {}
+    voids: dict[object, int] = {}
+    overrides: dict[int, StandingPull] = {}
+    for pull in pulls:
+        first = pull.first
+        day = None if first.dated is None else (first.group, shown_time(pull) // DAY)
+        names = [name for name in (first.key, day) if name is not None]
+        for seq in [voids.pop(name) for name in names if name in voids]:
+            if first.was_chosen:
+                rows.pop(seq, None)
+            elif pull.counts and not math.isnan(pull.reward):
+                overrides[seq] = pull
+        if first.holdout is not None:
+            rows[first.seq] = pull
+            if pull.status == "void":
+                voids |= dict.fromkeys(names if first.key is None else names[:1], first.seq)
+    return list(rows.values()), overrides
+
+
+def _delay(pull: StandingPull) -> float:
+    is_reported = pull.status == "reported"
+    return pull.latest.time - pull.first.time if is_reported else math.nan
+
+
+def _revision(session: Session, pull: StandingPull) -> float:
+    """What a correction, or a report that came after the window, changed the reward by."""
+    window, model = session.settings.window, session.offering.model
+    is_late = pull.latest.kind == events.CORRECTION if window is None else _delay(pull) > window
+    if not (is_late and pull.status == "reported"):
+        return 0.0
+    arm = pull.arm or 0.0
+    before = [
+        (outcomes.labelled_outcome(model, arm, label), count)
+        for label, count in (pull.latest.replaced or {}).items()
+    ]
+    if not before and session.settings.silence is not None:
+        before = [(outcomes.silent_outcome(model, arm, session.settings.silence), 1)]
+    return pull.reward - sum(n * outcomes.reward_of(model, arm, z, pull.terms) for z, n in before)
+
+
+def _rewards_of_one_pull(
+    session: Session, arm: float, terms: dict[str, float]
+) -> tuple[float, float, float]:
+    """The least and the most, and what one more sale adds. Units at a shelf price have no most."""
+    model = session.offering.model
+    if model.line is None:
+        least, most = model.table[int(arm)].reward_range
+        return least, most, most - least
+    none, one = (outcomes.reward_of(model, arm, units, terms) for units in (0.0, 1.0))
+    if isinstance(model.line, PriceLine | BidLine):
+        other = one
+    elif isinstance(model.line, StockLine):
+        other = outcomes.reward_of(model, arm, arm, terms)
+    else:
+        other = math.copysign(math.inf, one - none)
+    return min(none, other), max(none, other), abs(one - none)
+
+
+def _daily_past(pulls: Sequence[StandingPull]) -> dict[str | None, float]:
+    """What each group earned a day, on the last days before its first lot."""
+    began: dict[str | None, int] = {}
+    for pull in pulls:
+        if pull.first.holdout is not None:
+            began.setdefault(pull.first.group, pull.first.happened)
+    by_day: defaultdict[str | None, defaultdict[int, float]]
+    by_day = defaultdict(lambda: defaultdict(float))
+    for pull in pulls:
+        group, is_past = pull.first.group, pull.first.holdout is None
+        if is_past and pull.first.happened <= began.get(group, 0) and math.isfinite(pull.reward):
+            by_day[group][shown_time(pull) // DAY] += pull.reward
+    return {
+        group: float(np.mean([days[day] for day in sorted(days)[-_PAST_DAYS:]]))
+        for group, days in by_day.items()
+    }

@@ -1,0 +1,147 @@
+"""The uplift of whole experiments, in shops whose true gain is known."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+
+import corbandit as cb
+
+PRICES = cb.problems.pricing([4, 8], cost=1)
+
+
+@pytest.fixture
+def open_shop(tmp_path):
+    def create(model=PRICES, policy="ts", **options):
+        options = {"baseline": 4, "holdout": 0.25, "seed": 0, "floor": 0.25} | options
+        return cb.Experiment.create(
+            tmp_path / "shop.db", "x", model, policy, clock=lambda: create.now, **options
+        )
+
+    create.now = datetime(2025, 3, 3, 9, tzinfo=UTC)
+    return create
+
+
+def sale(decision, is_sold):
+    return {"id": decision.id, "outcome": "sold" if is_sold else "not sold"}
+
+
+def assert_covers(uplift, truth):
+    assert uplift.total_low <= truth <= uplift.total_high
+
+
+def test_a_price_that_brings_fewer_visits_is_found_to_lose(open_shop):
+    shop, rng = open_shop(), np.random.default_rng(0)
+    visits, buys, gain = {4: 10, 8: 4}, {4: 0.9, 8: 0.7}, {4: 0, 8: 19.6 - 27}
+    made = shop.choose_many(600)
+    sold = [int(rng.binomial(visits[each.value], buys[each.value])) for each in made]
+    shop.record_many(
+        {"id": each.id, "counts": {"sold": sales, "not sold": visits[each.value] - sales}}
+        for each, sales in zip(made, sold, strict=True)
+    )
+    uplift = shop.report().uplift
+    assert_covers(uplift, sum(gain[each.value] for each in made))
+    assert uplift.total_high < 0
+
+
+@pytest.mark.parametrize("is_observed", [False, True])
+def test_a_clerk_who_drops_the_price_makes_no_gain(open_shop, is_observed):
+    shop, pays = open_shop(), np.random.default_rng(0).choice([3, 5, 9], 300, p=[0.5, 0.2, 0.3])
+    truth, rows = 0, []
+    for each, most in zip(shop.choose_many(keys=range(300)), pays, strict=True):
+        if each.value == 8 > most:
+            shop.void(each.id)
+            rows += [{"arm": 4, "reward": 3 * int(most >= 4), "key": each.key}] * is_observed
+        else:
+            rows.append(sale(each, most >= each.value))
+            truth += 4 * (each.value == 8)
+    shop.record_many(rows)
+    uplift = shop.report().uplift
+    assert_covers(uplift, truth)
+    assert (uplift.total_high - uplift.total_low < 250) == is_observed
+
+
+def test_a_decision_that_is_made_again_leaves_no_doubt(open_shop):
+    shop = open_shop()
+    rows = [{"group": f"shop {number}", "time": "2025-03-04"} for number in range(100)]
+    for each in shop.choose_many(rows=rows):
+        shop.void(each.id)
+    made = shop.choose_many(rows=rows)
+    shop.record_many(sale(each, True) for each in made)
+    uplift = shop.report().uplift
+    assert uplift.total == pytest.approx(4 * sum(each.value == 8 for each in made), rel=0.1)
+    assert (uplift.pulls, uplift.low > 0) == (sum(not each.holdout for each in made), True)
+
+
+def test_regulars_who_leave_count_as_a_loss(open_shop):
+    shop, pays, days = open_shop(), np.random.default_rng(0).choice([7, 9], 200, p=[0.8, 0.2]), 10
+    here = list(range(200))
+    for _ in range(days):
+        made = shop.choose_many(rows=[{"customer": regular} for regular in here])
+        sold = [pays[regular] >= each.value for regular, each in zip(here, made, strict=True)]
+        shop.record_many(map(sale, made, sold))
+        here = [regular for regular, stays in zip(here, sold, strict=True) if stays]
+        open_shop.now += timedelta(days=1)
+    report = shop.report()
+    assert_covers(report.uplift, report.earned - 3 * 200 * days)
+    assert (report.uplift.total_high < 0, report.holdout_by) == (True, "customer")
+
+
+@pytest.mark.parametrize("holdout", [0.2, None])
+def test_a_shop_that_never_left_the_baseline_gained_nothing(open_shop, holdout):
+    shop = open_shop(holdout=holdout)
+    for day in range(14):
+        shop.record(shop.choose(available=[4]).id, counts={"sold": 100 + day, "not sold": 900})
+    uplift = shop.report().uplift
+    assert (uplift.total, uplift.total_low, uplift.total_high, uplift.percent) == (0, 0, 0, 0)
+
+
+def test_sales_that_come_after_the_window_are_allowed_for(open_shop):
+    shop, late, truth = open_shop(window="12h", silence="not sold"), [[], [], []], 0
+    for _ in range(6):
+        made = shop.choose_many(100)
+        late.append([sale(each, True) for each in made if each.value == 8])
+        shop.record_many([sale(each, True) for each in made if each.value == 4] + late[-3])
+        truth += 4 * len(late[-1])
+        open_shop.now += timedelta(days=1)
+    uplift = shop.report().uplift
+    assert uplift.total < 0.7 * truth
+    assert_covers(uplift, truth)
+
+
+@pytest.mark.parametrize("holdout", [0.3, [f"shop {number}" for number in range(0, 30, 4)]])
+def test_whole_groups_are_held_out_and_compared_with_their_past(open_shop, holdout):
+    rng, names = np.random.default_rng(0), [f"shop {number}" for number in range(30)]
+    sizes = dict(zip(names, rng.lognormal(6, 0.6, 30), strict=True))
+    shop, truth, held_out = open_shop(holdout=holdout, holdout_by="group"), 0, set()
+    shop.record_many(
+        {"arm": 4, "outcome": "sold", "count": rng.poisson(size), "group": name, "time": day}
+        for name, size in sizes.items()
+        for day in ("2025-02-27", "2025-02-28", "2025-03-01")
+    )
+    for _ in range(5):
+        made = shop.choose_many(rows=[{"group": name} for name in names])
+        sold = [int(rng.poisson(1.3 * sizes[each.group])) for each in made]
+        shop.record_many(
+            {"id": each.id, "counts": {"sold": sales, "not sold": 1}}
+            for each, sales in zip(made, sold, strict=True)
+        )
+        truth += sum(sales * (each.value - 4) for each, sales in zip(made, sold, strict=True))
+        held_out.add(frozenset(each.group for each in made if each.holdout))
+        open_shop.now += timedelta(days=1)
+    report, [held_out] = shop.report(), held_out
+    assert {group.name for group in report.groups if group.held_out} == held_out
+    assert held_out == set(holdout) if isinstance(holdout, list) else 3 < len(held_out) < 15
+    assert_covers(report.uplift, truth)
+    assert report.uplift.total == pytest.approx(truth, rel=0.05)
+    assert report.uplift.total_low > 0
+
+
+def test_no_period_gives_the_baseline_what_it_could_not_earn(open_shop):
+    shop, rng = open_shop(holdout=0.05, floor=0.0), np.random.default_rng(0)
+    for _ in range(30):
+        shop.record_many(sale(each, rng.random() < 0.5) for each in shop.choose_many(4))
+        open_shop.now += timedelta(days=1)
+    report = shop.report()
+    assert all(0 <= period.baseline <= 3 * period.pulls + 1e-9 for period in report.earnings)
+    assert report.uplift.total_high <= report.earned
