@@ -128,7 +128,7 @@ def test_each_method_carries_its_own_stock_forward(life, lead):
     open_days = history.drop(index=25).assign(item="milk")
     result = cb.backtest(model, open_days, time="date", group="item", items=start, baseline=10)
 
-    assert list(result.scores) == ["auto", "weeks-of-cover", "order-up-to", "baseline"]
+    assert list(result.scores)[-3:] == ["weeks-of-cover", "order-up-to", "baseline"]
     demand[25] = 0
     placed = np.where((np.arange(14, 34) == 25) & (lead == 0), 0, 10)
     costs = by_hand(placed, demand[14:], 4, due, life, [2, 0.1, 0.75])[lead:]

@@ -44,10 +44,11 @@ def test_checkpoints_rise_to_the_last_round(rounds):
     assert (np.diff(points) > 0).all()
 
 
-def test_a_checkpoint_is_what_a_shorter_run_ends_with(result):
-    shorter = cb.simulate(SCENARIO, "ts", rounds=100, runs=8, seed=5)
-    at_100 = result.regret["ts"][:, result.rounds == 100].ravel()
-    np.testing.assert_allclose(at_100, shorter.pulls["ts"] @ SCENARIO.gaps)
+@pytest.mark.parametrize("name", ["ts", "auto"])
+def test_a_checkpoint_is_what_a_shorter_run_ends_with(name):
+    shorter, longer = (cb.simulate(SCENARIO, name, rounds, runs=2) for rounds in (100, 130))
+    at_100 = longer.regret[name][:, longer.rounds == 100].ravel()
+    np.testing.assert_allclose(at_100, shorter.pulls[name] @ SCENARIO.gaps)
 
 
 @pytest.mark.parametrize("name", SIMULATED)

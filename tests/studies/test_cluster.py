@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from distributed import Client
 from processes import LOOPBACK, PATIENCE, closed_port, running, wait_until
@@ -71,6 +72,16 @@ def test_results_are_identical_also_when_a_worker_is_killed(cluster, cli, tmp_pa
     command = ("study", *NAMES[:3], "--method", "identify", "--runs", 3, "--json")
     assert cli(*command).json() == cli(*command, "--scheduler", cluster.address).json()
 
+    options = {"split": "item", "runs": 2, "warm_up": 8, "delay": 1, "time": "date"}
+    days = pd.date_range("2025-01-01", periods=16)
+    history = {"date": days.repeat(2), "item": ["bun", "rye"] * 16, "demand": [*range(32)]}
+    shop = cb.problems.stocking(price=3, cost=1), history
+    here, there = (
+        cb.backtest(*shop, group="item", scheduler=at, **options) for at in (None, cluster.client)
+    )
+    assert here.summary() == there.summary()
+    assert here.choices().equals(there.choices())
+
     flag = tmp_path / "fatal"
     policies = ["ucb", "ts", uniform_policy(str(flag))]
     local = cb.study(NAMES, policies, **SMALL)
@@ -95,7 +106,7 @@ def test_a_workers_failure_is_told_apart_from_a_lost_scheduler(cluster, tmp_path
         cb.study("lock-in", uniform_policy(str(tmp_path)), scheduler=cluster.client, **SMALL)
 
     with monkeypatch.context() as patch:  # the connection ends while the tasks are being sent
-        patch.setattr(cluster_module, "_size", lambda task: cluster.client.close() or 0)
+        patch.setattr(cluster_module, "_pickled", lambda task: cluster.client.close() or b"")
         with pytest.raises(ClusterError, match="scheduler was lost"):
             cb.study(NAMES, "ucb", scheduler=cluster.client, **SMALL)
 

@@ -52,6 +52,8 @@ class Items(Mapping[str, Item]):
 
     def __init__(self, by_group: Mapping[str, Item] | None = None) -> None:
         self._by_group = dict(by_group or {})
+        # A backtest asks for the same column of the same names in every period.
+        self._latest: dict[str, tuple[tuple[str, ...], Floats]] = {}
 
     @classmethod
     def checked(cls, rows: Iterable[tuple[str, object, Mapping[str, Any]]], model: Model) -> Self:
@@ -88,8 +90,13 @@ class Items(Mapping[str, Item]):
 
     def column(self, name: str, groups: Categories, default: float = np.nan) -> Floats:
         """Each row's term or other number, by its group. A date counts days since 1970."""
-        values = [_number(self._by_group.get(group), name, default) for group in groups.names]
-        return np.asarray(groups.mapped(values, default), dtype=np.float64)
+        names, values = self._latest.get(name, (None, np.empty(0)))
+        if names is not groups.names:
+            each = (*map(self._by_group.get, groups.names), None)
+            values = np.array([_number(item, name) for item in each])
+            self._latest[name] = groups.names, values
+        own = values[groups.codes]
+        return np.where(np.isnan(own), default, own)
 
     def are_listed(self, situations: Situations) -> Flags:
         """Whether each row's day is within its item's dates. An undated row is."""
@@ -110,11 +117,11 @@ def _storable(item: Item) -> dict[str, Any]:
     return fields | ({"terms": storable_terms(item.terms)} if item.terms else {})
 
 
-def _number(item: Item | None, name: str, default: float) -> float:
+def _number(item: Item | None, name: str) -> float:
     value = None if item is None else item.terms.get(name, getattr(item, name, None))
     if isinstance(value, date):
         return (value - _EPOCH).days
-    return default if value is None else float(value)
+    return np.nan if value is None else float(value)
 
 
 def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:

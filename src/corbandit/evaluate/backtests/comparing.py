@@ -60,9 +60,12 @@ class Contest:
 
     @property
     def _plain_rules(self) -> list[type[PlainRule]]:
-        if self.history.keeps:
+        history = self.history
+        if not history.is_stocking:
+            return []
+        if history.requests.terms["lead_time"].any():
             return [WeeksOfCover, OrderUpTo]
-        return [Spreadsheet] if self.history.is_stocking else []
+        return [Spreadsheet, WeeksOfCover, OrderUpTo] if history.keeps else [Spreadsheet]
 
     def _advance(self, rows: int) -> None:
         self._done += rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -44,19 +45,19 @@ def read_history(
             raise OptionError(
                 f"column {name!r} is what a policy must guess, so it can't also be a feature"
             )
-    if _takes_time_to_come(model) and not options.get("absent"):
-        options = options | {"absent": "zero"}  # orders are placed on closed days too
-    table = read_pulls(
-        model, source, features=setup.features, states=True, ask=False, find=_FOUND, **options
-    )
+    read = partial(read_pulls, model, source, features=setup.features, states=True, ask=False)
+    table = read(find=_FOUND, **options)
     group, names = list(table.group_columns) or None, table.situations.groups.names
     listed = read_items(items, model, group=group, known_groups=names, notes=notes)
+    if table.is_daily and not options.get("absent") and _has_lead_times(model, listed, table):
+        table = read(find=_FOUND, **options | {"absent": "zero"})  # closed days place orders too
     history = _history_of(table, replace(setup, items=listed), warm_up, baseline, capacity)
     return history, [*table.notes, *notes]
 
 
-def _takes_time_to_come(model: Model) -> bool:
-    return model.line is not None and "lead_time" in model.line.terms
+def _has_lead_times(model: Model, items: Items, table: TableRows) -> bool:
+    stated = [model.line.terms if model.line else {}, *(item.terms for item in items.values())]
+    return "lead_time" in table.pulls.terms or any(terms.get("lead_time") for terms in stated)
 
 
 def _history_of(

@@ -50,7 +50,7 @@ class SimulatedMarket(Environment):
     def turns(self) -> Iterator[Turn]:
         rounds = int(self._checkpoints[-1])
         while self._played < rounds and not self._stop[0]:
-            wanted = min(int(self._growth * self._played), _MOST_ROUNDS, rounds - self._played)
+            wanted = min(int(self._growth * self._played), _MOST_ROUNDS)
             rows = np.zeros(max(wanted // self.hold, 1), dtype=np.int64)
             yield Turn(self._news(), self._request[rows], are_alike=True)
         yield Turn(self._news(), None)
