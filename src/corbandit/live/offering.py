@@ -138,7 +138,9 @@ class Offering:
                 raise OptionError('give an arm, or one for each group by name, such as {"rye": 24}')
             return {str(group): self.name(self.arm(arm)) for group, arm in by_group.items()}
 
-    def changed_items(self, source: Any, group: Any, known: Iterable[str], replace: bool) -> Items:
+    def changed_items(
+        self, source: Any, group: Any, known: Iterable[str], replace: bool, **dialect: Any
+    ) -> Items:
         """The items after a table of them is laid over the stored ones, or takes their place."""
         kept, notes = Items() if replace else self.items, list[str]()
         if source is None or isinstance(source, Items):
@@ -147,7 +149,9 @@ class Offering:
 
         rows = [
             (place, name, _fields(kept[name]) | fields if name and name in kept else fields)
-            for place, name, fields in item_rows(source, self.model, group, [*kept, *known], notes)
+            for place, name, fields in item_rows(
+                source, self.model, group, [*kept, *known], notes, **dialect
+            )
         ]
         for note in notes:
             log.warning("%s%s.", note[0].upper(), note[1:])

@@ -34,6 +34,14 @@ class DecisionReply(BaseModel):
     void: bool
 
 
+class DecisionReplies(BaseModel):
+    decisions: list[DecisionReply]
+
+
+class StoredItems(BaseModel):
+    items: dict[str, dict[str, Any]]
+
+
 class ReceiptReply(BaseModel):
     id: str
     new: bool

@@ -38,6 +38,15 @@ def _described_as(kind: str) -> WrapValidator:
 Name: TypeAlias = Annotated[str | int | float, _described_as("text or a number")]
 Value: TypeAlias = Annotated[str | bool | int | float | None, _described_as("text or a number")]
 Key: TypeAlias = Annotated[str | int, _described_as("text or a whole number")]
+Group: TypeAlias = Annotated[
+    str | int | float | list[str | int | float] | dict[str, str | int | float],
+    _described_as("a name, or its parts as a list or an object"),
+]
+# Never text, which the library would take for the name of a file.
+ItemTable: TypeAlias = Annotated[
+    dict[str, dict[str, Any]] | list[dict[str, Any]],
+    _described_as("each group's fields, or a list of rows"),
+]
 
 
 class _Body(BaseModel):
@@ -60,10 +69,14 @@ class Bidding(_Body):
 
 class Stocking(_Body):
     kind: Literal["stocking"]
-    quantities: list[int]
+    quantities: list[int] | None = None
+    """Left out, any amount may be stocked."""
     price: float
     cost: float
     salvage: float = 0
+    holding: float = 0
+    lead_time: int = 0
+    shelf_life: int | Literal["inf"] = 1
 
 
 class NewExperiment(_Body):
@@ -92,6 +105,12 @@ class NewExperiment(_Body):
     """The share of decisions that stay on the baseline, at random."""
     max_step: int | None = None
     """How many arms a group's choice may move from its last."""
+    items: ItemTable | None = None
+    """Each group's own terms, prices, limits and baseline."""
+    holidays: str | None = None
+    """A country, with an optional region, such as "DE-BY"."""
+    timezone: str | None = None
+    """Where the shop's days begin and end, such as "Australia/Sydney"."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -114,8 +133,10 @@ class NewExperiment(_Body):
 class _AboutAPull(_Body):
     context: dict[str, Value] | None = None
     """The features' values. Any may be left out."""
-    group: Name | None = None
-    """A product, shop or region."""
+    group: Group | None = None
+    """A product, shop or region; or several, such as a shop and a product."""
+    customer: Key | None = None
+    """All of one customer's decisions are in the holdout, or none."""
     time: str | None = None
     """When the pull takes place, in ISO 8601, if not now."""
     terms: dict[str, float] | None = None
@@ -124,9 +145,13 @@ class _AboutAPull(_Body):
 
 class DecisionRequest(_AboutAPull):
     key: Key | None = None
-    """A customer or a request. The same key gets the same decision, so a retry is safe."""
+    """One offer or request. The same key gets the same decision, so a retry is safe."""
     available: list[Name] | None = None
     """The arms to choose among; by default, all that aren't retired."""
+
+
+class DecisionRequests(_Body):
+    rows: list[DecisionRequest] = Field(max_length=MAX_BATCH)
 
 
 class ResultReport(_AboutAPull):
@@ -145,6 +170,8 @@ class ResultReport(_AboutAPull):
     """How many pulls gave this reward or outcome."""
     counts: dict[str, int] | None = None
     """In place of a reward or an outcome: each outcome's count, over many customers."""
+    sold_out: bool | None = None
+    """Whether demand was at least the outcome. With no `id` or `arm`, the outcome is a demand."""
 
 
 # The experiment checks results itself, because its report must count those that are refused.
@@ -164,6 +191,7 @@ class Correction(PullId):
     reward: Annotated[float | None, SkipValidation] = None
     outcome: Annotated[Name | None, SkipValidation] = None
     counts: Annotated[dict[str, int] | None, SkipValidation] = None
+    sold_out: Annotated[bool | None, SkipValidation] = None
 
 
 class ArmName(_Body):
@@ -182,6 +210,17 @@ class NewTerms(_Body):
     value: float | None = None
     price: float | None = None
     salvage: float | None = None
+
+
+class NewItems(_Body):
+    items: ItemTable = Field(examples=[{"diary": {"cost": 2, "prices": [6, 8]}}])
+    """Items and fields that are left out stay as they are, and null clears a field."""
+    replace: bool = False
+    """Drop all that is left out instead."""
+
+
+class NewFeatures(_Body):
+    features: dict[str, Literal["category", "number"]]
 
 
 class Conclusion(_Body):

@@ -94,9 +94,9 @@ def new_terms(session: Session, terms: Mapping[str, object]) -> Draft:
     return {"kind": events.TERMS, "terms": events.as_json(storable_terms(in_force))}
 
 
-def new_items(session: Session, source: Any, group: Any, replaces: bool) -> Draft:
+def new_items(session: Session, source: Any, group: Any, replaces: bool, dialect: Any) -> Draft:
     old, settings, groups = session.offering, session.settings, session.log.groups()
-    items = old.changed_items(source, group, groups, replaces)
+    items = old.changed_items(source, group, groups, replaces, **dialect)
     if items == old.items:
         return None
     if not old.items:

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 
 _Count = Annotated[int, Field(ge=0, le=batches.MAX_BATCH)]
 _LARGE_BATCH = 50
+_DIALECT = "decimal", "delimiter", "encoding", "sheet"
 
 
 class Experiment:
@@ -318,16 +319,26 @@ class Experiment:
         return changes.apply(self._log, partial(changes.new_terms, terms=terms))
 
     def set_items(
-        self, items: Any, *, group: str | Sequence[str] | None = None, replace: bool = False
+        self,
+        items: Any,
+        *,
+        group: str | Sequence[str] | None = None,
+        replace: bool = False,
+        **dialect: Any,
     ) -> bool:
         """Store groups' own terms, prices, limits and baselines. False if they were so already.
 
         `items` is a file, a frame, a list of dictionaries, or a dictionary of each group's fields.
         `group` names the columns that name the items, where that isn't plain. Items and columns
         that are left out stay as they are, unless you `replace` them all; an empty cell clears.
-        If a row is refused, none is stored. Each earlier pull keeps its reward.
+        If a row is refused, none is stored. Each earlier pull keeps its reward. A file's `decimal`,
+        `delimiter`, `encoding` and `sheet` are detected unless you give them.
         """
-        draft = partial(changes.new_items, source=items, group=group, replaces=replace)
+        for option in dialect.keys() - _DIALECT:
+            raise OptionError(unknown("option", option, ["group", "replace", *_DIALECT]))
+        draft = partial(
+            changes.new_items, source=items, group=group, replaces=replace, dialect=dialect
+        )
         return self._relearning(changes.apply(self._log, draft))
 
     def add_features(self, features: Mapping[str, str]) -> bool:

@@ -18,6 +18,13 @@ def choose(request: Request, name: str, body: schemas.DecisionRequest) -> Respon
     return JSONResponse(catalogue(request).call(name, Experiment.choose, **vars(body)).summary())
 
 
+@router.post(f"{EXPERIMENT}/decisions/batch", response_model=replies.DecisionReplies)
+def choose_many(request: Request, name: str, body: schemas.DecisionRequests) -> Response:
+    """Choose an arm for every row or, if one is refused, for none."""
+    made = catalogue(request).call(name, Experiment.choose_many, rows=list(map(vars, body.rows)))
+    return JSONResponse({"decisions": [decision.summary() for decision in made]})
+
+
 @router.post(f"{EXPERIMENT}/rewards", response_model=replies.ReceiptReply)
 def record(
     request: Request, name: str, body: Annotated[schemas.UncheckedResult, Body()]

@@ -37,6 +37,26 @@ def set_terms(request: Request, name: str, body: schemas.NewTerms) -> Response:
     return changed(catalogue(request).call(name, Experiment.set_terms, **terms))
 
 
+@router.post(f"{EXPERIMENT}/items", response_model=replies.Change)
+def set_items(request: Request, name: str, body: schemas.NewItems) -> Response:
+    """Store groups' own terms, prices, limits and baselines. If one is refused, none is stored."""
+    call = catalogue(request).call
+    return changed(call(name, Experiment.set_items, body.items, replace=body.replace))
+
+
+@router.get(f"{EXPERIMENT}/items", response_model=replies.StoredItems)
+def list_items(request: Request, name: str) -> Response:
+    """Each group's stored fields."""
+    items = catalogue(request).call(name, lambda experiment: experiment.items)
+    return JSONResponse({"items": items.stored()})
+
+
+@router.post(f"{EXPERIMENT}/features", response_model=replies.Change)
+def add_features(request: Request, name: str, body: schemas.NewFeatures) -> Response:
+    """Declare more features. Earlier results still count, with no value for them."""
+    return changed(catalogue(request).call(name, Experiment.add_features, body.features))
+
+
 @router.post(f"{EXPERIMENT}/conclude", response_model=replies.Change)
 def conclude(request: Request, name: str, body: schemas.Conclusion) -> Response:
     """Stop exploring. Late results still count."""

@@ -1,4 +1,4 @@
-"""`corbandit experiment`. docs/experiment-command.md is the manual."""
+"""`corbandit experiment`. docs/experiments.md is the manual."""
 
 from typer import Typer
 
@@ -11,7 +11,8 @@ def register(app: Typer) -> None:
         *(managing.create, plans.choose),
         *(outcomes.record, outcomes.observe, outcomes.correct, outcomes.void),
         *(managing.add, managing.retire, reports.report, reports.export),
-        *(managing.set_terms, managing.conclude, managing.reopen, managing.forget, managing.delete),
+        *(managing.set_terms, managing.set_items, managing.add_features),
+        *(managing.conclude, managing.reopen, managing.forget, managing.delete),
     ):
         group.command()(command)
     group.command("list")(reports.list_experiments)

@@ -2,13 +2,14 @@
 
 import json
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from corbandit.cli.arguments import JsonOption, ModelArgument, parse_pairs
 from corbandit.cli.commands.experiment.shared import NameArgument, StoreArgument, confirm, opened
-from corbandit.cli.table_options import Features
+from corbandit.cli.table_options import Features, Group, with_reading
 from corbandit.cli.terminal import notice
 from corbandit.errors import OptionError, listing
 from corbandit.policies.registry import DEFAULT_POLICY
@@ -43,6 +44,15 @@ def create(
     max_step: Annotated[
         int | None, Option(help="How many arms a group's choice may move from its last.")
     ] = None,
+    items: Annotated[
+        Path | None, Option(help="A table of each product's own terms, prices and baseline.")
+    ] = None,
+    holidays: Annotated[
+        str | None, Option(help="The country, and any region, whose holidays count: DE-BY.")
+    ] = None,
+    timezone: Annotated[
+        str | None, Option(help="Where the shop's days begin and end: Australia/Sydney.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Start an experiment. An existing one is never overwritten."""
@@ -55,8 +65,11 @@ def create(
         window=window, silence=silence, half_life=half_life,
         features=parse_pairs("--feature", feature, "NAME=KIND"),
         baseline=_baseline(baseline, loaded.arms), holdout=holdout, max_step=max_step,
+        items=items, holidays=holidays, timezone=timezone,
     ) as made:  # fmt: skip
-        sentence = f"Created {made.name!r} in {made.store}, with arms {listing(loaded.arms)}."
+        offer = f", with arms {listing(loaded.arms)}" if loaded.arms else ""
+        offer = f", with {len(made.items):,} items" if items else offer
+        sentence = f"Created {made.name!r} in {made.store}{offer}."
         confirm(as_json, sentence, name=made.name, store=str(made.store), arms=loaded.arms)
 
 
@@ -110,6 +123,43 @@ def set_terms(
     listed = listing(f"{term} {amount:g}" for term, amount in now.items())
     news = "Set" if changed else "Nothing changed"
     confirm(as_json, f"{news}. The terms are {listed}.", changed=changed, terms=now)
+
+
+@with_reading
+def set_items(
+    store: StoreArgument,
+    name: NameArgument,
+    file: Annotated[Path, Argument(metavar="FILE", help="A table with a row for each product.")],
+    group: Group = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Drop the items and columns that the file leaves out.")
+    ] = False,
+    as_json: JsonOption = False,
+    *,
+    dialect: dict[str, Any],
+) -> None:
+    """Store products' own terms, prices, limits and baselines. An empty cell clears one."""
+    with opened(store, name) as experiment:
+        changed = experiment.set_items(file, group=group, replace=replace, **dialect)
+        count = len(experiment.items)
+    news = "Set" if changed else "Nothing changed"
+    confirm(as_json, f"{news}. Items stored: {count:,}.", changed=changed, items=count)
+
+
+def add_features(
+    store: StoreArgument,
+    name: NameArgument,
+    features: Annotated[
+        list[str], Argument(metavar="NAME=KIND...", help="Each is a category or a number.")
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Declare more features. Earlier results still count, with no value for them."""
+    with opened(store, name) as experiment:
+        changed = experiment.add_features(parse_pairs("the features", features, "NAME=KIND"))
+        now = experiment.features
+    news = "Added" if changed else "Nothing changed"
+    confirm(as_json, f"{news}. The features are {listing(now)}.", changed=changed, features=now)
 
 
 def conclude(
