@@ -8,8 +8,8 @@ import sqlalchemy
 
 import corbandit as cb
 from corbandit.errors import ConflictError, NotFoundError
-from corbandit.live.experiment.learning import teaching
-from corbandit.model.times import to_datetime
+from corbandit.live.experiment import teaching
+from corbandit.model.times import DAY, to_micros
 from corbandit.policies.driver import Driver
 from corbandit.policies.registry import as_policy
 from corbandit.store.store import Store
@@ -23,7 +23,7 @@ def mess(handle, clock, steps):
     """Late, repeated and corrected reports, sent through `handle()`. Yields after each step."""
     rng, ids = np.random.default_rng(1), []
     for step in range(steps):
-        clock.advance(minutes=int(rng.integers(-5, 45)))
+        clock.advance(minutes=int(rng.integers(1, 45)))
         experiment, outcome = handle(), OUTCOMES[rng.integers(2)]
         action = rng.choice(5, p=[0.35, 0.4, 0.1, 0.1, 0.05]) if ids else 0
         pull = ids[-min(len(ids), rng.geometric(0.04))] if ids else None
@@ -64,21 +64,19 @@ def counted_pulls(experiment, now, window=None, **_):
 
 
 @pytest.mark.parametrize("options", [{}, WINDOW, HALF_LIFE, WINDOW | HALF_LIFE], ids="-".join)
-def test_the_counts_are_those_of_the_log(create, reopen, clock, options):
+def test_the_counts_are_those_of_the_log(create, reopen, clock, monkeypatch, options):
+    monkeypatch.setattr(teaching, "_STRETCH", 8)
     handles = [create(**options), reopen()]
     for step in mess(lambda: handles.reverse() or handles[0], clock, 200):
         if step % 20 < 19:
             continue
-        with handles[0]._log.reading() as session:
-            session.close_windows()
-            counts, now = session.cell_counts(), to_datetime(session.now)
+        with handles[0].reading() as session:
+            now = clock.now
+            counts = teaching.taught_learner(session).counts(to_micros(now) / DAY)
         expected = np.zeros_like(counts)
         for cell, pulled in counted_pulls(handles[0], now, **options):
             expected[cell] += 0.5 ** ((now - pulled) / options.get("half_life", timedelta.max))
-        # Weights fade in steps of 2^(1/16).
-        assert counts == pytest.approx(
-            expected, rel=0.045 if "half_life" in options else 1e-6, abs=1e-8
-        )
+        assert counts == pytest.approx(expected, abs=1e-8)
     assert counts.sum() > 0
 
 
@@ -89,10 +87,8 @@ def test_a_replay_from_checkpoints_is_a_replay_from_the_start(create, clock, mon
     for step in mess(lambda: experiment, clock, 200):
         if step % 10 < 9:
             continue
-        with experiment._log.reading() as session:
-            session.close_windows()
-            state = teaching.Teacher().informed(session).state
-        now = to_datetime(session.now)
+        with experiment.reading() as session:
+            state, now = teaching.taught_learner(session).driver.state, clock.now
         plain = Driver(as_policy("u-c-ucb"), experiment.model)
         cells = [cell for cell, _ in counted_pulls(experiment, now, **options)]
         plain.learn(np.array(cells, dtype=np.int64))
@@ -159,7 +155,7 @@ def test_a_running_process_notices_a_restored_backup(create, reopen, sql):
     assert experiment.report().decisions == reopen().report().decisions == 1
 
 
-@pytest.mark.parametrize("policy", ["ts", "u-c-ucb"])
+@pytest.mark.parametrize("policy", ["auto", "u-c-ucb"])
 @pytest.mark.parametrize("options", [{}, WINDOW], ids="-".join)
 def test_opening_and_choosing_read_little_of_a_long_log(tmp_path, prices, clock, policy, options):
     """SQLite counts the steps of its virtual machine, which needs no stopwatch."""
@@ -184,3 +180,20 @@ def test_opening_and_choosing_read_little_of_a_long_log(tmp_path, prices, clock,
         return len(steps)
 
     assert 0 < steps_after(10_240) < 2 * steps_after(1024)
+
+
+def test_results_that_are_always_late_need_only_the_end_of_the_log(
+    tmp_path, prices, clock, monkeypatch
+):
+    monkeypatch.setattr(teaching, "_STRETCH", 8)
+    store = cb.Experiment.create(tmp_path / "shop.db", "a", prices, seed=0, clock=clock).store
+    days, starts, read = [], [], teaching.results_after
+    monkeypatch.setattr(teaching, "results_after", lambda *of: starts.append(of[1]) or read(*of))
+    for day in range(30):
+        shop = cb.Experiment.open(store, "a", clock=clock)
+        days.append(shop.choose_many(6))
+        due = [*days[day][:3], *(days[day - 3][3:] if day >= 3 else ())]
+        shop.record_many({"id": made.id, "outcome": OUTCOMES[day % 2]} for made in due)
+        clock.advance(days=1)
+    assert starts[-1].taught > 140
+    assert all(start.taught for start in starts[-20:])

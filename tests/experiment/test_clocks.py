@@ -38,19 +38,27 @@ def test_a_fast_clock_does_no_lasting_harm(create, store_url, clock, act, errors
     for error in errors:
         with suppress(cb.NotFoundError):
             act(cb.Experiment.open(store_url, "spring", clock=lambda e=error: clock.now + e))
-    if errors[-1] < YEAR:  # a reader leaves a small error for the next writer to mend
-        dated = f"{clock.now + errors[-1]:%Y-%m-%d %H:%M} UTC, ahead of this clock"
-        assert dated in shop.report().alerts[0]
-        shop.reopen()
-    after = shop.report()
-    assert (after.recommended, after.arms[2].low > 6) == (before.recommended, True)
-    [repair] = after.clock_repairs
-    assert (repair.time, repair.ahead) == (clock.now, errors[-1])
+    log = list(shop.events())
+    assert "ahead of this clock" in shop.report().alerts[-1]
     assert shop.choose().time == clock.now
+    assert (shop.choose(available=[6, 9.9]).arm, shop.report().alerts) == ("9.9", ())
     clock.advance(hours=2)
-    assert shop.report().pending == 0
-    times = [event["time"] for event in shop.events()]
-    assert times == sorted(times)
+    after = shop.report()
+    assert after.recommended == before.recommended
+    assert 2 <= after.observations - before.observations <= 3
+    assert list(shop.events())[: len(log)] == log
+
+
+def test_a_result_from_a_fast_clock_is_learnt_when_its_time_comes(create, store_url, clock):
+    shop = create()
+    ahead = cb.Experiment.open(store_url, "spring", clock=lambda: clock.now + YEAR)
+    ahead.observe(9.9, outcome="sold", count=5000)
+    shop.observe(4, outcome="sold", count=500)
+    shop.observe(9.9, outcome="not sold", count=50)
+    assert shop.choose(available=[4, 9.9]).arm == "4"
+    clock.advance(days=365)
+    shop.observe(4, outcome="sold")
+    assert shop.choose(available=[4, 9.9]).arm == "9.9"
 
 
 @pytest.mark.parametrize("error", [YEAR, timedelta(days=3), timedelta(minutes=2)], ids=str)
@@ -58,10 +66,13 @@ def test_a_slow_clock_rewrites_nothing(create, store_url, clock, error):
     shop = create(**OPTIONS)
     sell(shop, clock, 6, [10])
     shop.choose()
-    log = list(shop.events())
+    log, before = list(shop.events()), shop.report()
     behind = cb.Experiment.open(store_url, "spring", clock=lambda: clock.now - error)
-    assert (behind.choose().time, behind.report().clock_repairs) == (clock.now, ())
+    behind.report()
+    assert list(shop.events()) == log
+    assert behind.choose().time == clock.now - error
     assert list(shop.events())[: len(log)] == log
+    assert shop.report().recommended == shop.choose().arm == before.recommended
 
 
 def test_a_slightly_slow_clock_after_a_pause_closes_no_window(create, store_url, clock):
@@ -71,12 +82,13 @@ def test_a_slightly_slow_clock_after_a_pause_closes_no_window(create, store_url,
     behind = cb.Experiment.open(
         store_url, "spring", clock=lambda: clock.now - timedelta(minutes=10)
     )
-    assert behind.report().clock_repairs == ()
     behind.count_refusal("any write")
     assert shop.report().pending == 100
 
 
-def test_an_experiment_made_under_a_fast_clock_is_mended(store_url, prices, clock, reopen):
+def test_an_experiment_made_under_a_fast_clock_goes_by_the_right_one(
+    store_url, prices, clock, reopen
+):
     cb.Experiment.create(store_url, "spring", prices, "ts", clock=lambda: clock.now + YEAR)
     assert reopen().choose().time == clock.now
 

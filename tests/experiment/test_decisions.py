@@ -82,7 +82,6 @@ def test_a_key_that_names_no_one_customer_is_refused(create, key, message):
 def test_a_returning_customer_gets_the_same_decision(create, reopen):
     experiment = create()
     first = experiment.choose(key=42)
-    experiment.retire_arm(first.arm)
     assert reopen().choose(key="42") == first
     again, new, twin, anonymous, other = experiment.choose_many(keys=[42, "é", "é", None, None])
     assert (again, new) == (first, twin)

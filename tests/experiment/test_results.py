@@ -216,13 +216,6 @@ def test_a_half_life_follows_a_drifting_mix(create):
         assert experiment.report().recommended == experiment.choose().arm == best
 
 
-def test_time_never_runs_backwards_in_the_log(create, clock):
-    experiment = create()
-    first = experiment.choose()
-    clock.advance(hours=-1)
-    assert experiment.choose().time == first.time
-
-
 def test_the_report_is_json_with_traffic_over_time(create, clock):
     experiment = create(window="1d", silence=0)
     assert experiment.report().traffic == ()

@@ -8,8 +8,7 @@ import pytest
 
 import corbandit as cb
 from corbandit.errors import OptionError
-from corbandit.live.experiment.learning.teaching import Teacher
-from corbandit.live.snapshot import dump_state
+from corbandit.live.experiment.teaching import taught_learner
 from corbandit.policies.driver import Driver
 from corbandit.policies.registry import as_policy
 
@@ -98,8 +97,7 @@ def test_certified_learns_in_the_order_chosen_with_the_bets_of_the_time(create, 
         elif event["kind"] == "decision" and event["id"] in closed:
             cell = prices.cell(event["arm"], outcome="sold" if event["id"] in sales else "not sold")
             plain.learn(np.array([cell]), np.array([tickets[event["arm"]]]))
-    with shop._log.reading() as session:
-        session.close_windows()
-        wealth = Teacher().informed(session).state.wealth
-    assert dump_state(wealth) == dump_state(plain.state.wealth)
-    assert dump_state(wealth) != dump_state(plain.policy.start(prices).wealth)
+    with shop.reading() as session:
+        wealth = taught_learner(session).driver.state.wealth
+    np.testing.assert_equal(wealth, plain.state.wealth)
+    assert str(wealth) != str(plain.policy.start(prices).wealth)

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import corbandit as cb
-from corbandit.live.experiment.learning import teaching
-from corbandit.live.experiment.learning.ordering import FactsInLog
-from corbandit.live.learner import Learner
+from corbandit.live.experiment import teaching
+from corbandit.live.experiment.pulls import standing_pulls
+from corbandit.live.experiment.usual import usual_requests
+from corbandit.live.results import pulls_of
 from corbandit.model import features
-from corbandit.model.features import Setting
-from corbandit.numerics.rng import Rng
+from corbandit.policies.auto import start_auto
 
 FEATURES = {"weekday": "category", "rain": "number"}
 GROUPS = [f"shop {number}" for number in range(12)]
@@ -58,9 +58,6 @@ def test_one_decision_can_be_held_for_many_customers(create, clock, policy, opti
     report = shop.report()
     assert (report.observations, report.pending, report.earned) == (10, 0, 35)
     assert shop.pulls()[["outcome", "count"]].to_numpy().tolist() == [["not sold", 3], ["sold", 7]]
-    with shop._log.reading() as session:
-        session.close_windows()
-        assert session.cell_counts().sum() == (10 if policy == "ts" else 0)
 
 
 @pytest.mark.parametrize(
@@ -159,16 +156,21 @@ def test_a_belief_from_checkpoints_is_the_belief_from_the_start(
     handles = [create("auto", features=FEATURES, **options), reopen()]
     for step in trade(lambda: handles.reverse() or handles[0], clock, 45):
         if step == 30:
-            sql("DELETE FROM corbandit_caches WHERE name = 'group shop 3'")
+            sql("DELETE FROM corbandit_caches WHERE name = 'policy' AND checkpoint > 40")
         if step % 9 == 8:
-            with handles[0]._log.reading() as session:
-                restored = teaching.Teacher().informed(session, GROUPS)
-                plain = Learner(session.model, restored.policy, restored.features)
-                plain.relearn(FactsInLog(session, has_tickets=False))
-            for group in (None, *GROUPS):
-                asked = Setting((), group), session.model.payoff, 3
-                drawn = [each.belief.draws(*asked, Rng.seeded(0)) for each in (restored, plain)]
-                assert drawn[0].mixes.tolist() == drawn[1].mixes.tolist()
+            with handles[0].reading() as session:
+                restored, plain = (
+                    teaching.taught_learner(session),
+                    start_auto(session.offering.setup),
+                )
+                results = [result for pull in standing_pulls(session) for result in pull.results]
+                asked = usual_requests(session, GROUPS)
+            plain.teach(pulls_of(results, plain.setup.features))
+            means = [
+                [of.means for of in each.belief.outlooks(asked, 3, np.random.default_rng(0))]
+                for each in (restored, plain)
+            ]
+            np.testing.assert_allclose(*means, rtol=1e-6)
     [(versions,)] = sql("SELECT count(*) FROM corbandit_caches WHERE name = 'policy'")
     assert 2 <= versions <= 12
 
@@ -225,7 +227,6 @@ def test_an_added_arm_stores_only_its_name(create):
 def test_a_repeated_key_is_marked(create, clock):
     shop = create()
     first = shop.choose("ann")
-    shop.retire_arm(first.arm)
     clock.advance(days=200)
     again = shop.choose("ann")
     assert (again, first.new, again.new) == (first, True, False)

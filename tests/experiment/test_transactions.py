@@ -14,7 +14,6 @@ from old_stores import restore_old_store
 
 from corbandit.errors import NotFoundError, StoreError
 from corbandit.live.experiment import allocating
-from corbandit.live.experiment.decider import Decider
 from corbandit.store.store import Store
 
 only_sqlite = pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
@@ -121,23 +120,23 @@ def test_scrubbing_says_so_when_a_reader_keeps_the_old_text(create, store_url, s
 
 
 def test_threads_that_want_the_same_allocation_wait_for_one_of_them(create, monkeypatch):
-    experiment, prepare, has_waited = create(), allocating.prepare, Decider._has_waited_for
-    wanting, preparations, others = threading.Semaphore(0), [], []
+    experiment, allocate, fresh = create(), allocating.allocate, allocating.fresh
+    asking, calls, others = threading.Semaphore(0), [], []
 
-    def noted(decider, wanted):
-        wanting.release()
-        return has_waited(decider, wanted)
+    def noted(*arguments):
+        asking.release()
+        return fresh(*arguments)
 
-    def prepare_while_others_ask(*arguments):
-        preparations.append(arguments)
-        if len(preparations) == 1:
+    def allocate_while_others_ask(*arguments):
+        calls.append(arguments)
+        if len(calls) == 1:
+            monkeypatch.setattr(allocating, "fresh", noted)
             others.extend(pool.submit(experiment.choose) for _ in range(4))
-            for _ in range(5):  # those four, and this thread
-                assert wanting.acquire(timeout=60)
-        return prepare(*arguments)
+            for _ in range(4):
+                assert asking.acquire(timeout=60)
+        return allocate(*arguments)
 
-    monkeypatch.setattr(Decider, "_has_waited_for", noted)
-    monkeypatch.setattr(allocating, "prepare", prepare_while_others_ask)
+    monkeypatch.setattr(allocating, "allocate", allocate_while_others_ask)
     with ThreadPoolExecutor(4) as pool:
         decisions = [experiment.choose(), *(other.result() for other in others)]
-    assert (len(preparations), len({decision.id for decision in decisions})) == (1, 5)
+    assert (len(calls), len({decision.id for decision in decisions})) == (1, 5)

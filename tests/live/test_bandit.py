@@ -17,6 +17,10 @@ LABELLED = cb.Model(
 )
 
 
+def facts(bandit):
+    return json.loads(bandit.to_json()) | {"cache": None}
+
+
 def test_one_choice_is_a_name_and_a_batch_is_a_list():
     bandit = cb.Bandit(COFFEE, "ts", seed=0)
     assert bandit.choose() in COFFEE.arms
@@ -64,7 +68,8 @@ def test_a_batch_of_results_is_the_same_as_one_by_one(column):
     together.update(column(arms), column(rewards))
     for arm, reward in zip(arms, rewards, strict=True):
         apart.update(arm, reward)
-    assert together.to_json() == apart.to_json()
+    assert facts(together) == facts(apart)
+    assert together.choose(20) == apart.choose(20)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +133,7 @@ def test_threads_lose_no_result_and_repeat_no_draw():
     finally:
         sys.setswitchinterval(interval)
     assert sorted(chosen) == sorted(alone.choose(32_000))
-    assert learner.pulls["4"] == learner._memory.learner.state.pulls[1] == 32_000
+    assert learner.pulls["4"] == learner._memory.learner.driver.state.pulls[1] == 32_000
 
 
 def test_what_is_kept_does_not_grow_with_pulls():

@@ -46,7 +46,7 @@ def play(bandit, scenario, rounds, seed=0, delay=0):
     return chosen
 
 
-@every_policy
+@pytest.mark.parametrize("policy", [name for name in built_in_policies() if name != "auto"])
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_live_bandit_has_the_simulators_regret(policy, seed):
     scenario = scenario_for(policy)
@@ -138,7 +138,7 @@ def test_a_saved_bandit_continues_exactly(policy):
     for each in (bandit, *twins):
         waiting = each.unanswered
         each.update(waiting, [scenario.model.means[each.model.arms.index(a), 0] for a in waiting])
-        futures.append((play(each, scenario, 150, seed=1), each.to_json()))
+        futures.append((play(each, scenario, 150, seed=1), json.loads(each.to_json())["checksum"]))
     assert futures[0] == futures[1] == futures[2]
 
 
@@ -217,7 +217,7 @@ def test_a_python_policy_with_any_state_is_saved():
     ("change", "message"),
     [
         ({"format": "other"}, "something else"),
-        ({"version": 3}, "version 3.*upgrade"),
+        ({"version": 4}, "version 4.*upgrade"),
         ({"choices": -1}, '"choices"'),
         ({"model": {}}, "model: .*missing"),
         ({"policy": "gone"}, "unknown policy"),

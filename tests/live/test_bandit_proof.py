@@ -35,7 +35,7 @@ class Witness(cb.policies.Policy):
 
 
 def learnt(bandit):
-    return bandit._memory.learner.state
+    return bandit._memory.learner.driver.state
 
 
 def test_results_wait_for_earlier_choices():
@@ -196,4 +196,4 @@ def test_an_unfinished_proof_survives_an_upgrade(policy, monkeypatch):
     for each in (bandit, loaded):
         each.update(waiting, [MODEL.means[MODEL.arm_index(arm), 1] for arm in waiting])
     assert bandit.settled_arm is None
-    assert loaded._memory.learner.dump() == bandit._memory.learner.dump()
+    np.testing.assert_equal(*(of._memory.learner.driver.learnt_arrays() for of in (loaded, bandit)))

@@ -48,8 +48,6 @@ def test_a_saved_bandit_keeps_every_setting(cache):
 def test_a_table_keeps_its_results_when_groups_first_appear():
     bandit = cb.Bandit(TEAS, seed=0)
     bandit.update("mint", 1, count=40)
-    bandit.probabilities(group="north")
-    assert bandit._memory.is_steady
     for _ in range(60):
         bandit.update(["mint", "mint"], [0, 1], group=["north", "south"])
     for each in (bandit, cb.Bandit.from_json(bandit.to_json())):

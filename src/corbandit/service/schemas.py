@@ -101,8 +101,9 @@ class NewExperiment(_Body):
     """The columns of a context, each with its kind."""
     baseline: Name | dict[str, Name] | None = None
     """The arm used until now, or each group's."""
-    holdout: float | None = None
-    """The share of decisions that stay on the baseline, at random."""
+    holdout: Annotated[float | list[Group], _described_as("a share or a list")] | None = None
+    """The share of decisions that stay on the baseline, at random; or the groups that do."""
+    holdout_by: Literal["decision", "group"] = "decision"
     max_step: int | None = None
     """How many arms a group's choice may move from its last."""
     items: ItemTable | None = None

@@ -41,6 +41,12 @@ def create(
     holdout: Annotated[
         float | None, Option(help="The share of decisions that stay on the baseline: 0.1.")
     ] = None,
+    holdout_by: Annotated[
+        str, Option(metavar="decision|group", help="What that share is a share of.")
+    ] = "decision",
+    hold_out: Annotated[
+        list[str] | None, Option(metavar="GROUP", help="Or hold out this group; repeatable.")
+    ] = None,
     max_step: Annotated[
         int | None, Option(help="How many arms a group's choice may move from its last.")
     ] = None,
@@ -59,13 +65,15 @@ def create(
     from corbandit.cli.commands.model.typed_problem import typed_model
     from corbandit.live.experiment.experiment import Experiment
 
+    if hold_out and holdout is not None:
+        raise OptionError("give a share with --holdout or groups with --hold-out, not both")
     loaded = typed_model(model)
     with Experiment.create(
         store, name, loaded, policy, seed=seed, floor=floor,
         window=window, silence=silence, half_life=half_life,
         features=parse_pairs("--feature", feature, "NAME=KIND"),
-        baseline=_baseline(baseline, loaded.arms), holdout=holdout, max_step=max_step,
-        items=items, holidays=holidays, timezone=timezone,
+        baseline=_baseline(baseline, loaded.arms), holdout=hold_out or holdout,
+        holdout_by=holdout_by, max_step=max_step, items=items, holidays=holidays, timezone=timezone,
     ) as made:  # fmt: skip
         offer = f", with arms {listing(loaded.arms)}" if loaded.arms else ""
         offer = f", with {len(made.items):,} items" if items else offer
