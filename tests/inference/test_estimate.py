@@ -6,14 +6,28 @@ from inference.sampling import coins, draw_counts
 from scipy.stats import beta
 
 import corbandit as cb
-from corbandit.analysis.estimation.estimate import estimate_from_counts
+from corbandit.analysis.estimation.estimate import estimate_log
 from corbandit.analysis.estimation.estimators import ESTIMATORS
+from corbandit.analysis.estimation.logs import PullLog
+from corbandit.beliefs.belief import Setup
+from corbandit.model.features import Setting
+from corbandit.model.items import NO_ITEMS
+from corbandit.model.pulls import Pulls
+from corbandit.model.situations import Situations
 
 PRICES = cb.problems.pricing([2, 5, 10])
 
 
-def from_counts(*arguments, **options):
-    return estimate_from_counts(*arguments, **options)[0]
+def from_counts(model, counts, *arguments, **options):
+    """From the count of each cell, which may be a fraction."""
+    [cells], arms = np.nonzero(counts), model.feedback.cell_arm
+    values = model.line.values[arms] if model.line else arms
+    outcomes = cells - model.feedback.first_cell[arms[cells]]
+    pulls = Pulls.of(
+        Situations.nowhere(len(cells)), values[cells], outcomes, counts=np.array(counts)[cells]
+    )
+    log = PullLog(pulls, NO_ITEMS, Setting())
+    return estimate_log(Setup(model), log, {}, *arguments, **options)
 
 
 def sales(price, sold, unsold):
@@ -176,14 +190,13 @@ def test_the_seed_fixes_the_draws_and_rewards_keep_their_units():
         ({"method": "pseudoinverse"}, "did you mean 'pseudo-inverse'"),
         ({"draws": 5}, "draws"),
         ({"seed": -1}, "seed"),
-        ({"counts": [1, 2]}, "give 6 counts"),
-        ({"counts": [np.nan] * 6}, "zero or more"),
-        ({"counts": [1e12] * 6}, "at most"),
+        ({"log": {"arm": [2, 5] * 600, "reward": [0] * 1200, "count": [1e9] * 1200}}, "at most"),
+        ({"holidays": "Atlantis"}, "country"),
     ],
 )
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(cb.CorbanditError, match=message):
-        from_counts(PRICES, **{"counts": [1] * 6, **options})
+        cb.estimate(PRICES, **{"log": [], **options})
 
 
 def test_a_scenario_is_refused_with_the_remedy():

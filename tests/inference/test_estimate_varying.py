@@ -44,10 +44,7 @@ def test_the_estimate_is_for_the_context_given():
     log, features = log_of("day", {"Sat": 800, "Mon": 300}), {"day": "category"}
     found = cb.estimate(COIN, log, features=features, context={"day": "Mon"})
     assert found.arms["a"].mean == pytest.approx(0.3, abs=0.03)
-    assert [(effect.feature, effect.category) for effect in found.effects] == [
-        ("day", "Sat"),
-        ("day", "Mon"),
-    ]
+    assert {(e.feature, e.category) for e in found.effects} == {("day", "Sat"), ("day", "Mon")}
 
 
 def test_rows_are_taught_in_order_of_time():

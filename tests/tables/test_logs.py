@@ -4,6 +4,7 @@ import pytest
 
 import corbandit as cb
 from corbandit.analysis.estimation.logs import read_log
+from corbandit.analysis.estimation.tallies import tally
 from corbandit.model.features import Features
 
 MODEL = cb.Model.from_rewards([[0, 2.5, 2.5], [-1, -1, 1250.75]], arms=["9.90", "Café"])
@@ -13,7 +14,8 @@ AT_COST = cb.problems.pricing([3, 5], cost=3)  # a sale at 3 pays what no sale d
 
 
 def counted(model, log, **options):
-    return read_log(model, log, Features(), None, options, pooled=False)[0].cell_counts()
+    pulls = read_log(model, log, Features(), None, None, options, pooled=False).pulls
+    return tally(model, model.menu, pulls, None).counts
 
 
 @pytest.fixture

@@ -111,6 +111,12 @@ def _at_fault(found: Weighing, search: Callable[[list[int], float], Weighing]) -
 
 
 def _disagreement(model: Model, arms: tuple[str, ...]) -> str:
+    if line := model.line:
+        names = f"{line.option if len(arms) == 1 else line.listed_as} {listing(arms)}"
+        return (
+            f"No one market explains the results at {names}. They were probably tried at "
+            "different times or places, which dates, groups or features would allow for."
+        )
     finding = "No mix explains the data"
     if model.is_counted:
         finding += ", even allowing for the survey's sampling error"

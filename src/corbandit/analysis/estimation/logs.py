@@ -1,28 +1,40 @@
-"""Reading a log for `estimate`: its pulls, the setting that is asked about, and its lessons."""
+"""Reading a log for `estimate`: its pulls, and the setting that is asked about."""
 
 import logging
-import math
 import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
-from corbandit.errors import DataError, unknown
-from corbandit.model.features import Features, Lesson, Setting, checked_group
+import numpy as np
+import pandas as pd
+
+from corbandit.errors import DataError, listing, unknown
+from corbandit.model.features import Features, Setting, checked_group
+from corbandit.model.groups import joined_name
+from corbandit.model.items import Items
 from corbandit.model.model import Model
+from corbandit.model.pulls import Pulls
+from corbandit.model.situations import Categories
 from corbandit.model.times import to_days, to_micros
 from corbandit.tables.field_names import Fields
-from corbandit.tables.pull_table import PullTable, read_pulls
-from corbandit.tables.reading import read_pieces
-from corbandit.tables.rows import FEATURE
+from corbandit.tables.items import read_items
+from corbandit.tables.pulls import read_pulls
+from corbandit.tables.reading import read_table
 from corbandit.tables.table import Table
+from corbandit.tables.table_rows import TableRows
 
 _log = logging.getLogger("corbandit")
 
-_MOST_EXACT_TIMES = 20_000  # rows; a longer log is taught a day at a time
 _UNDATED = re.compile(r"\d{1,4}(\.\d+)?|\d{1,2}:\d\d(:\d\d)?")  # a round's number, or an hour
+
+
+class PullLog(NamedTuple):
+    pulls: Pulls
+    items: Items
+    asked: Setting
 
 
 def read_log(
@@ -30,76 +42,89 @@ def read_log(
     log: Any,
     features: Features,
     context: Any,
+    items: Any,
     reading: Mapping[str, Any],
     pooled: bool,
-) -> tuple[PullTable, Setting]:
-    """The pulls, and the setting to estimate for. With `pooled`, only named columns are read.
+) -> PullLog:
+    """With `pooled`, only named columns are read.
 
-    `reading["group"]` and `reading["time"]` each name a column, or else give the setting's value.
+    `reading["group"]` and `reading["time"]` each name columns, or else give the setting's value.
     """
-    asked, reading = Setting(features.context(context)), dict(reading)
-    if (group := reading.get("group")) is not None and _is_a_group(model, log, reading):
-        asked, reading["group"] = asked._replace(group=checked_group(group)), None
+    asked, reading, notes = Setting(features.context(context)), dict(reading), list[str]()
+    if (group := _asked_group(model, log, reading)) is not None:
+        asked, reading["group"] = asked._replace(group=group), None
     with suppress(DataError):
         asked = asked._replace(time=to_days(to_micros(reading.get("time"))))
         reading["time"] = None
+    own = read_items(items, model, notes=notes, **reading)
 
-    find = [] if pooled else ["group", "time"]
+    def read(*find: str) -> TableRows:
+        known = {"items": own, "known_groups": list(own)}
+        return read_pulls(model, log, features=features, find=find, **known, **reading)
+
     try:
-        pulls = read_pulls(model, log, features=features, find=find, tally=True, **reading)
+        rows = read() if pooled else read("group", "time")
     except DataError as error:
         if pooled or features or not _may_ignore_times(model, log, reading):
             raise
-        pulls = read_pulls(model, log, features=features, find=["group"], tally=True, **reading)
-        pulls.notes.append(f"the times were left unread, and the days pooled ({error})")
-    for note in (*pulls.notes, *_unseen_categories(pulls, asked)):
-        _log.warning("%s: %s", pulls.source, note)
-    groups = list(group_sizes(pulls))
-    if asked.group is not None and asked.group not in groups:
-        raise DataError(f"{pulls.source}: {unknown('column or group', asked.group, groups)}")
-    return pulls, asked._replace(group=groups[0]) if len(groups) == 1 else asked
+        rows = read("group")
+        notes.append(f"the times were left unread, and the days pooled ({error})")
+    groups = list(group_sizes(rows.pulls))
+    if strangers := own.strangers(groups):
+        notes.append(f"the items lack {listing(map(repr, strangers))}; is that a misspelling?")
+    for note in (*rows.notes, *notes, *_unseen_categories(rows, asked)):
+        _log.warning("%s: %s", rows.source, note)
+    if asked.group is not None and asked.group not in (*groups, *own):
+        raise DataError(f"{rows.source}: {unknown('column or group', asked.group, groups)}")
+    if len(groups) == 1 and asked.group is None:
+        asked = asked._replace(group=groups[0])
+    return PullLog(rows.pulls, own, asked)
 
 
-def group_sizes(pulls: PullTable) -> dict[str, float]:
+def group_sizes(pulls: Pulls) -> dict[str, float]:
     """Each group's number of pulls, in order of first appearance."""
-    sizes: defaultdict[str, float] = defaultdict(float)
-    for group, count in zip(pulls.values_of("group"), pulls.counts.tolist(), strict=True):
-        if group is not None:
-            sizes[group] += count
-    return dict(sizes)
+    groups = pulls.situations.groups
+    sizes = pd.Series(pulls.counts).groupby(groups.codes, sort=False).sum()
+    pairs = zip(sizes.index.tolist(), sizes.tolist(), strict=True)
+    return {groups.names[code]: size for code, size in pairs if code >= 0}
 
 
-def lessons_in_order(pulls: PullTable) -> list[Lesson]:
-    """One lesson for each arm in each setting, by time. Those with no time come last."""
-    merged: defaultdict[tuple[int, Setting], Counter[int]] = defaultdict(Counter)
-    by_day = len(pulls) > _MOST_EXACT_TIMES
-    for arm, counts, setting in pulls.lessons():
-        day = float(math.floor(setting.time)) if by_day and setting.time else setting.time
-        for outcome, count in counts:
-            merged[arm, setting._replace(time=day)][outcome] += count
-    lessons = [Lesson(arm, tuple(counts.items()), at) for (arm, at), counts in merged.items()]
-    return sorted(lessons, key=lambda at: math.inf if at.setting.time is None else at.setting.time)
+def summed_and_mixed(pulls: Pulls) -> Pulls:
+    """Like offers summed, in an order that owes nothing to the file's, which may be by outcome."""
+    at = pulls.situations
+    columns = [pulls.arms, np.floor(at.days), at.groups, *at.context.values()]
+    plain = [c.mapped(c.names, "") if isinstance(c, Categories) else c for c in columns]
+    cells = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(plain))), index=False).to_numpy()
+    keys = cells - cells % 2 + pulls.outcomes.astype(np.uint64)  # a cell's two outcomes stay close
+    _, firsts, owners = np.unique(keys, return_index=True, return_inverse=True)
+    return replace(pulls[firsts], counts=np.bincount(owners, pulls.counts).astype(np.float64))
 
 
-def _unseen_categories(pulls: PullTable, asked: Setting) -> list[str]:
+def _unseen_categories(rows: TableRows, asked: Setting) -> list[str]:
     return [
         f"no row has {name} {value!r}, so the estimate is for a typical one"
-        for name, value in pulls.features.by_name(asked.context).items()
-        if isinstance(value, str) and value not in pulls.values_of(FEATURE + name)
+        for name, value in rows.features.by_name(asked.context).items()
+        if isinstance(value, str)
+        and value not in getattr(rows.situations.context.get(name), "names", ())
     ]
 
 
-def _is_a_group(model: Model, log: Any, reading: Mapping[str, Any]) -> bool:
-    """Whether `group` is no column's name, in a log that has a column called "group"."""
-    name = str(reading["group"])
-    table = _first_piece(model, log, {**reading, "group": name})
-    return bool(name and table and table.find("group") and not table.find(name))
+def _asked_group(model: Model, log: Any, reading: Mapping[str, Any]) -> str | None:
+    """The group meant, if `group` is no column's name, in a log with a column called "group"."""
+    given = reading.get("group")
+    if given is None or given in ("", [], [""]):
+        return None
+    names = [str(name) for name in (given if isinstance(given, list | tuple) else [given])]
+    table = _table(model, log, {**reading, "group": names})
+    if table and table.find("group") and not any(table.find(name) for name in names):
+        return checked_group(joined_name(names))
+    return None
 
 
 def _may_ignore_times(model: Model, log: Any, reading: Mapping[str, Any]) -> bool:
     """Whether the times may be a mere note: an unnamed `date`, or a `time` of rounds or hours."""
     is_asked_for = any(reading.get(option) for option in ("time", "date_format"))
-    table = None if is_asked_for else _first_piece(model, log, reading)
+    table = None if is_asked_for else _table(model, log, reading)
     if not (table and (column := table.find("date", "time"))):
         return False
     if table.find("date"):
@@ -108,8 +133,8 @@ def _may_ignore_times(model: Model, log: Any, reading: Mapping[str, Any]) -> boo
     return bool(texts) and all(map(_UNDATED.fullmatch, texts))
 
 
-def _first_piece(model: Model, log: Any, reading: Mapping[str, Any]) -> Table | None:
+def _table(model: Model, log: Any, reading: Mapping[str, Any]) -> Table | None:
     if not (isinstance(log, str | PathLike | dict) or hasattr(log, "columns")):
         return None
     fields = Fields(model, None, {**reading, "time": None})
-    return next(read_pieces(log, fields.expected, fields.dialect))
+    return read_table(log, fields.expected, **fields.dialect._asdict())

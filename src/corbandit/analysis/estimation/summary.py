@@ -1,6 +1,5 @@
 """Posterior draws, summed up as an `Estimate`."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +13,18 @@ from corbandit.analysis.estimation.estimates import (
     StateEstimate,
     StateGroup,
 )
-from corbandit.analysis.estimation.estimators import pulls_of
+from corbandit.analysis.estimation.estimators import POSTERIOR_MEAN, pulls_of
 from corbandit.analysis.estimation.intervals import share_intervals
-from corbandit.arrays import Floats
-from corbandit.beliefs.varying import Draws
-from corbandit.model.flat import TOLERANCE
+from corbandit.analysis.estimation.standings import Standings, standings
+from corbandit.analysis.estimation.tallies import Tally
+from corbandit.arrays import Flags, Floats
+from corbandit.beliefs.belief import Outlook
+from corbandit.model.line import OfferLine
 from corbandit.model.model import Model
+from corbandit.model.names import as_name
+from corbandit.model.pulls import Pulls
+
+_BEYOND_TRIED = 2.0  # times the belief's own upper end, for an offer easier than any tried
 
 
 class Points(NamedTuple):
@@ -31,45 +36,74 @@ class Points(NamedTuple):
 
 
 def summarise(
-    model: Model,
-    counts: Floats,
-    posterior: Draws,
-    method: str,
+    tally: Tally,
+    outlook: Outlook,
+    eligible: Flags,
+    points: Points,
     check: ModelCheck,
     doubted: bool,
-    points: Points,
 ) -> Estimate:
-    pulls = pulls_of(model, counts)
-    ambiguity = ambiguity_of(model, pulls > 0)
-    states, groups = _states(model, ambiguity, posterior.mixes, points)
-    arms = _arms(model, ambiguity, posterior, pulls, points, doubted)
-    return Estimate(method, _plain(counts.sum()), arms, states, groups, check, doubted)
+    """The outlook's mixes are over the table's states."""
+    table, places = tally.table, tally.places
+    played = pulls_of(table, tally.counts) > 0
+    ambiguity = ambiguity_of(table, played)
+    states, groups = _states(table, ambiguity, outlook.mixes, points)
+    found, settled = standings(outlook.arms, outlook.means, eligible), ambiguity.settled[places]
+    mean, low, high = found.mean, found.low, found.high
+    if points.gives_means:
+        mean = np.where(settled, table.payoff.expected(points.mix)[places], mean)
+    if not doubted:
+        low, high = _reaching(low, high, table.payoff.expected(points.fitted)[places])
+    if not settled.all():
+        ranges = ambiguity.arm_ranges(places[~settled], outlook.mixes, points.fitted)
+        least, most = table.lowest_reward + table.reward_span * np.array(ranges)
+        # That everyone might take an easier offer can't be ruled out, and is no use to anyone.
+        is_easiest = _easier_than_any_tried(table, played)[places[~settled]]
+        most = np.where(is_easiest, np.minimum(most, _BEYOND_TRIED * high[~settled]), most)
+        low[~settled] = np.minimum(low[~settled], least)
+        high[~settled] = np.maximum(high[~settled], most)
+    rows = _arms(table, found._replace(mean=mean, low=low, high=high), settled, tally.pulls)
+    names = list(rows)
+    arms = {names[arm]: rows[names[arm]] for arm in places.argsort() if eligible[arm]}
+    observations = _plain(tally.pulls.counts.sum())
+    return Estimate(POSTERIOR_MEAN, observations, arms, states, groups, check, doubted)
 
 
-def summarise_group(model: Model, means: Floats, observations: float) -> GroupEstimate:
+def summarise_open(
+    model: Model, outlook: Outlook, eligible: Flags, pulls: Pulls, check: ModelCheck
+) -> Estimate:
+    """For a model with no table. A state stands for the values from its own up to the next."""
+    found = standings(outlook.arms, outlook.means, eligible)
+    rows = _arms(model, found, np.ones(len(eligible), np.bool_), pulls).items()
+    arms = dict(row for row, is_shown in zip(rows, eligible, strict=True) if is_shown)
+    shares = np.column_stack([outlook.mixes.mean(axis=0), *share_intervals(outlook.mixes)])
+    names = map(as_name, outlook.states.tolist())
+    states = {name: StateEstimate(*of) for name, of in zip(names, shares.tolist(), strict=True)}
+    return Estimate(POSTERIOR_MEAN, _plain(pulls.counts.sum()), arms, states, (), check, False)
+
+
+def summarise_group(model: Model, arms: Floats, means: Floats, pulls: float) -> GroupEstimate:
     """One group's row, from draws of its arms' means."""
-    chances, losses = _standing(means / model.reward_span)
-    best = int(losses.argmin())
-    figures = [means[:, best].mean(), *np.quantile(means[:, best], [0.025, 0.975]), chances[best]]
-    return GroupEstimate(_plain(observations), model.arms[best], *map(float, figures))
+    found = standings(arms, means)
+    columns = found.mean, found.low, found.high, found.probability_best
+    figures = (float(column[found.best]) for column in columns)
+    return GroupEstimate(_plain(pulls), model.arm_name(arms[found.best]), *figures)
 
 
-def among_first(arms: int, model: Model, found: Estimate, posterior: Draws) -> Estimate:
-    """An estimate without the later arms, such as past prices that are no longer on offer."""
-    if arms == len(model.arms):
-        return found
-    chances, losses = _standing(posterior.means[:, :arms] / model.reward_span)
-    rows = zip(model.arms, chances.tolist(), (model.reward_span * losses).tolist(), strict=False)
-    kept = {
-        name: replace(found.arms[name], probability_best=chance, expected_loss=loss)
-        for name, chance, loss in rows
-    }
-    return replace(found, arms=kept)
+def _arms(model: Model, found: Standings, settled: Flags, pulls: Pulls) -> dict[str, ArmEstimate]:
+    known = pulls[np.isin(pulls.arms, found.arms)]
+    counts = np.bincount(np.searchsorted(found.arms, known.arms), known.counts, len(found.arms))
+    figures = found.mean, found.low, found.high, found.probability_best, found.expected_loss
+    rows = zip(*(c.tolist() for c in (found.arms, counts, *figures, settled)), strict=True)
+    return {model.arm_name(arm): ArmEstimate(_plain(count), *rest) for arm, count, *rest in rows}
 
 
-def usual_draws(model: Model) -> int:
-    """Fewer on a model with many states, where each costs more."""
-    return int(np.clip(100_000 // len(model.states), 200, 2_000))
+def _easier_than_any_tried(table: Model, played: Flags) -> Flags:
+    line = table.line
+    if not (isinstance(line, OfferLine) and played.any()):
+        return np.zeros(len(played), np.bool_)
+    hardness = line.values if line.success else -line.values
+    return np.asarray(hardness < hardness[played].min())
 
 
 def _states(
@@ -91,41 +125,6 @@ def _states(
         for state, low, high in zip(grouped, *ranges, strict=True):
             states[state] = StateEstimate(None, float(low), float(high))
     return {name: states[state] for state, name in enumerate(model.states)}, tuple(groups)
-
-
-def _arms(
-    model: Model,
-    ambiguity: Ambiguity,
-    posterior: Draws,
-    pulls: Floats,
-    points: Points,
-    doubted: bool,
-) -> dict[str, ArmEstimate]:
-    lowest, span = model.lowest_reward, model.reward_span
-    means = posterior.means.mean(axis=0)
-    lows, highs = np.quantile(posterior.means, [0.025, 0.975], axis=0)
-    lows, highs = _reaching(lows, highs, means)
-    if points.gives_means:
-        means = np.where(ambiguity.settled, model.payoff.expected(points.mix), means)
-    if not doubted:
-        lows, highs = _reaching(lows, highs, model.payoff.expected(points.fitted))
-    unsettled = np.flatnonzero(~ambiguity.settled)
-    if len(unsettled):
-        low, high = ambiguity.arm_ranges(unsettled, posterior.mixes, points.fitted)
-        lows[unsettled] = np.minimum(lows[unsettled], lowest + span * low)
-        highs[unsettled] = np.maximum(highs[unsettled], lowest + span * high)
-    chances, losses = _standing(posterior.means / span)
-    figures = [pulls, means, lows, highs, chances, span * losses, ambiguity.settled]
-    rows = zip(model.arms, *(column.tolist() for column in figures), strict=True)
-    return {name: ArmEstimate(_plain(count), *rest) for name, count, *rest in rows}
-
-
-def _standing(means: Floats) -> tuple[Floats, Floats]:
-    """Each arm's probability of being best, with ties shared, and its expected loss."""
-    losses = means.max(axis=1, keepdims=True) - means
-    is_best = losses <= TOLERANCE
-    shares = is_best / is_best.sum(axis=1, keepdims=True)
-    return shares.mean(axis=0), np.where(is_best, 0.0, losses).mean(axis=0)
 
 
 def _reaching(low: Floats, high: Floats, point: Floats) -> tuple[Floats, Floats]:

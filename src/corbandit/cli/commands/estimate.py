@@ -1,7 +1,7 @@
 """`corbandit estimate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -14,26 +14,25 @@ if TYPE_CHECKING:
     from corbandit.analysis.estimation.estimates import Estimate
 
 _MOST_ROWS = 40
-_HIDDEN_VALUES = {"pricing": "willingness to pay", "bidding": "rivals' bids", "stocking": "demand"}
+_HIDDEN_VALUES = {"pricing": "willingness to pay", "bidding": "rivals' bids"}
 
 
 def register(app: Typer) -> None:
     app.command()(estimate)
 
 
+@table.with_reading
 def estimate(
     source: shared.ModelArgument,
-    log: Annotated[
-        Path, Argument(metavar="LOG", help="A CSV or .xlsx file with a row for each pull.")
-    ],
+    log: Annotated[Path, Argument(metavar="LOG", help="A table with a row for each pull.")],
     feature: table.Features = None,
     context: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="A feature's value to estimate for; repeatable."),
     ] = None,
     group: Annotated[
-        str | None,
-        Option(help="The column of products, shops or regions, or the one to estimate for."),
+        list[str] | None,
+        Option(help="The column of products, shops or regions (repeatable), or the one to see."),
     ] = None,
     time: Annotated[
         str | None, Option(help="The column of dates, or the date to estimate for.")
@@ -53,15 +52,16 @@ def estimate(
     outcome: Annotated[
         str | None, Option(help="The column of outcomes' labels.  [default: outcome]")
     ] = None,
-    column: table.Columns = None,
-    absent: table.Absent = None,
-    date_format: table.DateFormat = None,
-    decimal: table.Decimal = None,
-    delimiter: table.Delimiter = None,
-    encoding: table.Encoding = None,
-    sheet: table.Sheet = None,
+    items: Annotated[
+        Path | None, Option(help="A table of each group's own terms and prices.")
+    ] = None,
+    holidays: Annotated[
+        str | None, Option(help="The shop's country, as FR, or with a region, as DE-BY.")
+    ] = None,
     plot: shared.PlotOption = None,
     as_json: shared.JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Learn the mix and every arm's mean from a log, and check the model against it."""
     from corbandit.analysis.estimation.estimate import estimate as estimate_log
@@ -69,9 +69,8 @@ def estimate(
 
     model = typed_model(source)
     shared.check_outputs(plot, source=source)
-    dialect = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "sheet": sheet}
-    named = {"arm": arm, "reward": reward, "outcome": outcome, "group": group, "time": time}
-    options = table.reading(column, **named, absent=absent, date_format=date_format, **dialect)
+    options = table.named(reading, arm=arm, reward=reward, outcome=outcome, group=group, time=time)
+    options |= {"items": items, "holidays": holidays}
     options["features"] = shared.parse_pairs("--feature", feature, "NAME=KIND")
     options["context"] = shared.parse_pairs("--context", context)
     options["terms"] = shared.parse_pairs("--term", term)
@@ -84,7 +83,9 @@ def estimate(
             _print_verdict(source, found)
             _print_arms(found)
             _print_groups(found)
-            _print_effects(found, _HIDDEN_VALUES[model.line.kind] if model.line else "")
+            _print_effects(
+                found, _HIDDEN_VALUES.get(model.line.kind, "demand") if model.line else ""
+            )
             _print_mix(found)
     finally:  # a closed pipe, as after `| head`, must not lose the file
         if plot:
