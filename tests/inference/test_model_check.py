@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from inference.sampling import coins, draw_counts, laws
 from scipy.optimize import brentq
-from scipy.signal import lfilter
 from scipy.special import betaln, rel_entr
 from scipy.stats import chi2
 
@@ -162,18 +161,3 @@ def test_an_alarm_that_no_thin_state_could_explain_is_not_qualified():
     check = check_model(survey, np.array([100.0, 900, 900, 100]))
     assert not check.passed
     assert "hardly covers" not in check.message
-
-
-def test_the_level_holds_for_ever_under_a_half_life():
-    """Faded counts forget their good behaviour, so without the allowance an alarm always comes."""
-    model, level, rng = coins([[0.5]]), 0.5, np.random.default_rng(0)
-    allowing, unaware = [], []
-    for _ in range(20):
-        ones = rng.binomial(20, 0.5, 4000)
-        faded = lfilter([1], [1, -0.5], [20 - ones, ones]).T  # a half-life passes between looks
-        unluckiest = np.argsort(-np.abs(faded[:, 0] - faded[:, 1]))[:3]
-        looks = [(faded[look], look) for look in [*range(8), *unluckiest]]
-        unaware.append(all(check_model(model, c, level).passed for c, _ in looks))
-        allowing.append(all(check_model(model, c, level, half_lives=t).passed for c, t in looks))
-    assert np.mean(unaware) < 1 - level < np.mean(allowing)
-    assert not check_model(model, np.array([100.0, 300]), half_lives=1000).passed

@@ -86,8 +86,9 @@ def test_fixing_one_price_loses_against_a_price_for_each_market(create, by):
 def test_an_untried_price_lies_between_its_neighbours(create):
     shop = create(cb.problems.pricing([10, 11, 12], cost=0))
     shop.record_many(offers(10, 0.03, 10**5) + offers(12, 0.02, 10**5))
-    untried = shop.report().arms[1]
-    assert 0.019 < untried.low / 11 < untried.high / 11 < 0.032
+    cheap, untried, dear = shop.report().arms  # all on one day, which may have been an odd one
+    assert 0.95 * dear.low / 12 < untried.low / 11 < untried.high / 11 < 1.05 * cheap.high / 10
+    assert 0.02 < untried.mean / 11 < 0.03
 
 
 @pytest.mark.parametrize("largest", [80, None])

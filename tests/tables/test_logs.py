@@ -84,7 +84,7 @@ def test_rows_without_a_result_are_left_out_with_a_notice(read, caplog):
     [
         ("9.9,0\nCafe,-1", "line 3: unknown arm 'Cafe' (did you mean 'Café'?); choose from 9.90,"),
         (
-            "9.9,0\n\n9.9,2.4\nx,0",
+            "9.9,0\n\n9.9,2.4\n9.9,7",
             "line 4: arm '9.90' can't give reward 2.4; its outcomes are 0, 2.5",
         ),
         ("9.9,0\n9.9,lots", "line 3, column 'reward': 'lots' isn't a number"),

@@ -16,7 +16,6 @@ from corbandit.options import OpenUnit, checked
 
 _EXPLAINED = 1.0  # the evidence under which the arms that are left count as agreeing
 _SUSPECTS = 4  # the worst-fitting arms, each of which is tried as the one at fault
-_SPELL = 0.25  # in half-lives
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,11 @@ def check_model(
     counts: Floats,
     level: float = 0.05,
     start: Floats | None = None,
-    half_lives: float | None = None,
 ) -> ModelCheck:
     """Check counts over the model's cells. A mix that fits well, as `start`, only saves time.
 
     If the model is right and the mix is steady, the chance that the check ever fails is at most
-    `level`, however arms are chosen and however often it is run. `evidence` has the proof. For
-    counts that fade, that needs `half_lives`: how many have passed since the counting began.
+    `level`, however arms are chosen and however often it is run. `evidence` has the proof.
 
     A counted table adds an approximation and an exception, which `survey_error` describes.
     """
@@ -54,8 +51,6 @@ def check_model(
 
     share = level / 2 if model.is_counted else level  # the survey's error has the other half
     alarm = -math.log(share)
-    if half_lives is not None:
-        counts, alarm = _allowing_for_fading(counts, alarm, half_lives)
     matrix, allowed = surveyed_matrix(model), allowances(model, share)
     origin = np.full(len(model.states), 1 / len(model.states)) if start is None else start
 
@@ -76,18 +71,6 @@ def check_model(
         lenient = Evidence(model, matrix, unlimited, counts).search(origin, alarm)
         message += _thin_states(model, is_thin) if lenient.against_all < alarm else ""
     return ModelCheck(False, arms, message, level)
-
-
-def _allowing_for_fading(counts: Floats, alarm: float, half_lives: float) -> tuple[Floats, float]:
-    """The counts and threshold that keep the level, though fading gives luck ever new chances.
-
-    Time is cut into spells, and spell j gets 1 / (j (j + 1)) of the level, which sums to all of it.
-    Within a spell, each pull has the weight that it will have at the spell's end. Those weights are
-    fixed and at most 1, so by Jensen's inequality the evidence is still a supermartingale.
-    """
-    spell = math.floor(max(half_lives, 0.0) / _SPELL) + 1
-    still_to_fade = 0.5 ** min(spell * _SPELL - half_lives, _SPELL)
-    return counts * still_to_fade, alarm + math.log(spell) + math.log(spell + 1)
 
 
 def _at_fault(found: Weighing, search: Callable[[list[int], float], Weighing]) -> list[int]:

@@ -32,7 +32,7 @@ class OfferCurves(NamedTuple):
         noise = rng.standard_normal((*spreads.shape, knots)) * spreads[..., None]
         odds = self.mean[:, None] + noise @ _roots(self.cov).mT
         odds = _averaged(odds, np.maximum(1 - spreads**2, 0)[..., None] * variances)
-        odds = _falling(odds, variances)
+        odds = _falling(odds, self.cov)
         # In some draws, every knot whose results leave enough doubt does better than they say.
         luck = rng.random(spreads.shape) / spreads**2
         rows, draws = np.nonzero(luck < self.lifts.max(axis=(1, 2))[:, None])
@@ -57,13 +57,16 @@ def _averaged(odds: Floats, variances: Floats) -> Floats:
     return np.asarray(odds + np.minimum(np.maximum(shifts, -most), most))
 
 
-def _falling(odds: Floats, variances: Floats) -> Floats:
+def _falling(odds: Floats, cov: Floats) -> Floats:
     """The nearest curves that never rise. Where two knots disagree, the better known gives less."""
     if (odds[..., 1:] <= odds[..., :-1]).all():
         return odds
     # Each curve is put wholly below the one before, so that one call mends them all.
     drops = 3 * _FARTHEST * np.arange(odds[..., 0].size).reshape(*odds.shape[:2], 1)
     lowered = np.minimum(np.maximum(odds, -_FARTHEST), _FARTHEST) - drops
-    weights = np.ones(odds.shape) / np.maximum(variances, 1e-6)
+    variances, rows = cov.diagonal(0, 1, 2), np.arange(len(cov))
+    surest = variances.argmin(axis=1)  # doubt that all knots share doesn't bear on their order
+    apart = variances + variances[rows, surest, None] - 2 * cov[rows, surest]
+    weights = np.ones(odds.shape) / np.maximum(apart, 1e-6)[:, None]
     mended = isotonic_regression(lowered.ravel(), weights=weights.ravel(), increasing=False).x
     return np.asarray(mended.reshape(odds.shape) + drops)

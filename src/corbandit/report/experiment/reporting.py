@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from corbandit.analysis.estimation.estimates import Estimate
+from corbandit.analysis.estimation.from_outlook import estimate_from_outlook
 from corbandit.analysis.estimation.intervals import share_intervals
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
@@ -33,7 +34,6 @@ from corbandit.report.experiment.contents import (
     StateReport,
 )
 from corbandit.report.experiment.earnings import holdout_share, takings
-from corbandit.report.experiment.interim import estimate_from_outlook
 from corbandit.report.experiment.outlooks import View, Viewpoint
 from corbandit.report.nouns import nouns_for
 
@@ -153,7 +153,8 @@ class Reporter:
         return learner.belief
 
     def _estimate(self, view: View) -> Estimate:
-        return estimate_from_outlook(self._offering.current_model, view.outlook, self._facts)
+        model, seed = self._offering.current_model, self._session.settings.seed
+        return estimate_from_outlook(model, view.outlook, self._facts, terms=view.terms, seed=seed)
 
     def _other_arms(self) -> set[float]:
         """Those that have a row although they can't be chosen here."""
