@@ -1,5 +1,6 @@
 """One table, in several layouts, gives the same result through every entry point."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import corbandit as cb
 from corbandit.model.times import to_datetime, to_micros
-from corbandit.tables.pull_table import read_pulls
+from corbandit.tables.pulls import read_pulls
 
 PRICES = cb.problems.pricing([4, 6, 8], cost=1)
 SOLD = {"4": (3, 1), "6": (2, 2), "8": (1, 3)}  # and not sold
@@ -52,6 +53,14 @@ DAYS = {
 BY_DAY = "--column demand=qty --time date --group item --absent zero"
 
 
+def seen(model, table, **options):
+    """How often each arm showed each outcome, as `Pulls` numbers them."""
+    pulls, counts = read_pulls(model, table, **options).pulls, Counter()
+    for arm, outcome, count in zip(pulls.arms, pulls.outcomes, pulls.counts, strict=True):
+        counts[arm, outcome] += count
+    return counts
+
+
 def stored(shop):
     counts = shop.pulls().groupby(["arm", "outcome"])["count"].sum()
     return {arm: (counts[arm, "sold"], counts[arm, "not sold"]) for arm in SOLD}
@@ -74,7 +83,8 @@ def test_offers(run, experiment, text, options):
     for table in ("t.csv", pd.read_csv("t.csv", sep=None, engine="python")):
         past = cb.problems.from_history(PRICES, table, **keywords)
         assert past.means == pytest.approx(list(means.values()))
-    assert read_pulls(PRICES, shop.pulls()).cell_counts().tolist() == [1, 3, 2, 2, 3, 1]
+    counts = seen(PRICES, shop.pulls())
+    assert {arm: (counts[int(arm), 1], counts[int(arm), 0]) for arm in SOLD} == SOLD
 
 
 @pytest.mark.parametrize(
@@ -132,9 +142,7 @@ def test_an_export_of_pulls_is_read_back(run, experiment):
 
 def test_a_past_price_that_is_no_arm_teaches_and_is_never_chosen(run, experiment):
     Path("t.csv").write_text("arm,outcome,count\n7,sold,60\n7,not sold,40\n")
-    pulls = read_pulls(PRICES, "t.csv")
-    assert pulls.model.arms == ("4", "6", "8", "7")
-    assert pulls.cell_counts().tolist() == [0] * 6 + [40, 60]
+    assert seen(PRICES, "t.csv") == {(7, 1): 60, (7, 0): 40}
     shop = experiment("m.json")
     assert "added 7 as retired" in run("experiment observe s.db e --file t.csv").err
     assert "7" not in {decision.arm for decision in shop.choose_many(50)}
@@ -149,13 +157,24 @@ def test_a_proof_ignores_columns_that_would_void_it(run):
 
 def test_bids_and_terms():
     bids = cb.problems.bidding([2, 4], value=5)
-    by_label = read_pulls(bids, {"offered": [2, 4], "won": ["no", "yes"]})
-    by_reward = read_pulls(bids, {"arm": [2, 4], "reward": [0, 6], "v": [7, 10]}, value="v")
-    for pulls in (by_label, by_reward):
-        labels = [
-            bids.table[arm].labels[of] for arm, of in zip(pulls.arms, pulls.outcomes, strict=True)
-        ]
-        assert labels == ["lost", "won"]
+    by_label = seen(bids, {"offered": [2, 4], "won": ["no", "yes"]})
+    by_reward = seen(bids, {"arm": [2, 4], "reward": [0, 6], "v": [7, 10]}, value="v")
+    totals = seen(bids, {"offered": [2, 4], "won": [0, 1], "visitors": 1})
+    assert by_label == by_reward == totals == {(2, 1): 1, (4, 0): 1}  # a rival reached the 2
+
+
+@pytest.mark.parametrize("row", ["6,sold,0", "6,not sold,5", "6,not sold,2"])
+def test_an_outcome_and_a_reward_that_contradict_each_other(run, experiment, row):
+    shop = experiment("m.json")
+    ids = [shop.choose(available=[6]).id for _ in range(2)]
+    Path("t.csv").write_text(f"arm,outcome,reward,id\n6,sold,5,{ids[0]}\n{row},{ids[1]}\n")
+    for command in (
+        "estimate m.json",
+        *(f"experiment {of} s.db e --file" for of in ("observe", "record")),
+    ):
+        assert "line 3: the outcome and the reward contradict" in run(f"{command} t.csv").err
+    assert shop.pulls()["outcome"].isna().all()
+    assert run("experiment record s.db e --file t.csv --column reward=").status == 0
 
 
 def test_counts_weigh_a_history_as_repeated_rows_do():
@@ -196,15 +215,15 @@ def test_a_label_that_looks_like_a_missing_value():
     rewards = pd.DataFrame([[1, 0], [0, 1]], index=["sell", "taste"])
     shown = pd.DataFrame([["rotten", "good"], ["-", "-"]], index=["taste", "sell"])
     model = cb.Model.from_feedback(rewards, shown, arms=rewards.index)
-    pulls = read_pulls(model, {"arm": ["sell", "taste", "sell"], "outcome": ["-", "good", None]})
-    assert pulls.cell_counts().tolist() == [1, 0, 1]
+    log = {"arm": ["sell", "taste", "sell"], "outcome": ["-", "good", None]}
+    assert seen(model, log) == {(0, 0): 1, (1, 1): 1}
 
 
 def test_a_history_goes_by_its_own_words_and_an_estimate_by_the_usual_ones():
     table = {"arm": [4], "outcome": ["sold"], "offered": [6], "sold": [0]}
     assert cb.problems.from_history(PRICES, table | {"reward": ["?"]}).means[1] == 0
     for log in (table, {"arm": [4], "reward": [3], "sold": [0]}):
-        assert read_pulls(PRICES, log).cell_counts()[PRICES.cell(4, outcome="sold")] == 1
+        assert seen(PRICES, log) == {(4, 1): 1}
 
 
 def test_a_column_of_words_that_only_shares_a_fields_name_is_left_unread(run, experiment):

@@ -8,8 +8,7 @@ from manual import ROOT, blocks
 from scipy import stats
 
 import corbandit as cb
-from corbandit.tables.pull_table import read_pulls
-from corbandit.tables.rows import read_requests
+from corbandit.tables.pulls import read_pulls
 
 BREAD = cb.problems.stocking(range(13), price=3, cost=1)
 OBSERVE = "experiment observe s.db e --file t.csv --column demand=qty --time date --group item"
@@ -21,8 +20,8 @@ def days(rows, header="date item demand", **options):
         [(f"2025-05-{day:02}", *rest) for day, *rest in rows], columns=header.split()
     )
     pulls = read_pulls(BREAD, table, states=True, time="date", group="item", **options)
-    values = pulls.outcomes if pulls.values is None else pulls.values
-    return pd.Series(values).groupby(pulls.values_of("group")).agg(list).to_dict(), pulls
+    units = pd.Series(pulls.pulls.outcomes)
+    return units.groupby(pulls.situations.groups.tolist()).agg(list).to_dict(), pulls
 
 
 def test_the_sums_are_those_of_a_group_by():
@@ -46,8 +45,8 @@ def test_a_day_has_one_stock_and_one_value_of_each_feature():
     rows = [(1, "rye", 9, 4, 10, "x"), (1, "rye", None, 5, 20, "x"), (2, "bun", 6, 1, 7, "y")]
     features = {"heat": "number", "sky": "category", "weekday": "category"}
     sold, pulls = days(rows, "date item stocked sales heat sky", features=features, absent="zero")
-    assert (sold, pulls.arms.tolist()) == ({"rye": [9, 0], "bun": [1]}, [9, 6, 9])
-    contexts = [setting.context for setting in pulls.settings()]
+    assert (sold, pulls.pulls.arms.tolist()) == ({"rye": [9, 0], "bun": [1]}, [9, 9, 6])
+    contexts = [setting.context for setting in pulls.situations.settings(pulls.features)]
     assert contexts == [(15, "x", "Thu"), (7, "y", "Fri"), (7, "y", "Fri")]
 
 
@@ -63,7 +62,6 @@ def test_more_returned_than_sold_is_no_demand():
         ([(1, "a", 5, 3), (1, "a", 6, 1)], {}, "row 1: the stock differs"),
         ([(1, "a", 5, 3), (1, "a", 5, 3)], {}, "total of 6 on 2025-05-01 is more than the stock"),
         ([(1, "a", 5, 0.5)], {}, "isn't a whole number"),
-        ([(1, "a", None, 1)], {}, "row 1: this day has no stock"),
         ([(1, "a", 5, 1), (1, "a", 5, 1), (3, "a", 5, 1)], {}, "1 day is absent.*absent='zero'"),
         ([(1, "a", 5, 1)], {"absent": "shut"}, "choose from zero, closed, mixed"),
         ([(1, "a", 5, 1)], {"features": {"rain": "number"}}, "no column 'rain'"),
@@ -80,21 +78,6 @@ def test_a_mistyped_year_does_not_fill_the_memory():
     table = {"date": dates, "item": range(100), "demand": 1}
     with pytest.raises(cb.CorbanditError, match="mistyped year"):
         cb.problems.from_history(BREAD, table, time="date", group="item", absent="zero")
-
-
-def test_a_planned_day_is_its_plans_result(run, experiment):
-    shop = experiment("q.json", features={})
-    for item in ("rye", "bun", "pie"):
-        shop.choose(group=item, time="2025-05-05", available=[6])
-    Path("t.csv").write_text(
-        "date,item,qty\n2025-05-05,rye,4\n2025-05-05,rye,2\n2025-05-05,bun,9\n"
-    )
-    assert "'pie' was planned for 2025-05-05 and has no lines" in run(OBSERVE).err
-    for new in (3, 0):
-        assert run(f"{OBSERVE} --absent zero --json").json()["new"] == new
-    pulls = shop.pulls().dropna(subset="outcome")[["group", "arm", "outcome"]]
-    # More buns sold than were planned, so more were made, and that day is no result of its plan.
-    assert pulls.to_numpy().tolist() == [["rye", "6", "6"], ["pie", "6", "0"], ["bun", "12", "9"]]
 
 
 def test_the_guides_three_commands_plan_near_the_true_quantities(run):
@@ -132,11 +115,3 @@ def test_one_result_with_all_that_can_be_said_of_it(run, experiment):
     for slip in ("--count 1.5", "--count -1", "--context het=1", "--term cots=1", "--counts a=1"):
         assert run(f"experiment observe s.db e 6 --outcome sold {slip}").status == 2
     assert len(shop.pulls()) == 2
-
-
-def test_a_table_of_requests():
-    table = {"Date": ["5 May 2025", None], "group": [7.0, "bun"], "cost": ["$2", None]}
-    first, second = read_requests(BREAD, table, {"weekday": "category"}).requests()
-    assert f"{first.pop('time'):%F %Z}" == "2025-05-05 UTC"
-    assert first == {"group": "7", "context": {"weekday": "Mon"}, "terms": {"cost": 2}}
-    assert second == {"group": "bun", "time": None, "context": {}, "terms": {}}

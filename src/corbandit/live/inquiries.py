@@ -36,11 +36,12 @@ class Inquiry(NamedTuple):
         if available and len(available) < len(offering.names):
             action = "choosing among some of the arms"
             refuse_if_allocation_is_fixed(offering.policy, action, "offer them all")
+        moment = Moment.read(time, offering.timezone)
         return cls(
             available,
-            offering.features.context(context),
+            offering.features.context(context, moment and moment.day),
             offering.group(group, is_known),
-            Moment.read(time, offering.timezone),
+            moment,
             offering.own_terms(terms),
         )
 

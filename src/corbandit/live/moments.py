@@ -3,9 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
-from corbandit.errors import OptionError
 from corbandit.model.times import DAY, optional_micros, to_datetime
 
 _MINUTE = 60 * 10**6
@@ -44,15 +42,6 @@ class Moment(NamedTuple):
     def on_the_wall(self, local: tzinfo | None = None) -> datetime:
         own = timezone(timedelta(minutes=self.zone)) if self.zone else UTC
         return to_datetime(self.micros).astimezone(local or own)
-
-
-def checked_timezone(name: object) -> ZoneInfo:
-    try:
-        return ZoneInfo(str(name).strip())
-    except (LookupError, ValueError, OSError):
-        raise OptionError(
-            f"timezone {name!r:.60} is unknown; give a name such as 'Europe/Paris'"
-        ) from None
 
 
 def _offset(given: object) -> timedelta | None:

@@ -15,6 +15,7 @@ MAX_FEATURES = 50
 MAX_CATEGORIES = 1_000  # of one feature
 MAX_GROUPS = 50_000
 MAX_NUMBER = 1e100  # in magnitude, so that its square stays finite
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")  # 1970 began on the fourth
 
 Kind: TypeAlias = Literal["category", "number"]
 # A value for each feature, in the order declared: text, a finite number, or None if missing.
@@ -56,16 +57,20 @@ class Features:
         }
         if len(self.kinds) < len(declared):
             raise OptionError(f"two of the features {listing(declared)} have the same name")
+        categories = (name for name, kind in self.kinds.items() if kind == "category")
+        self.weekday = next((name for name in categories if name.casefold() == "weekday"), None)
 
     def __len__(self) -> int:
         return len(self.kinds)
 
-    def context(self, given: Any) -> Context:
-        """A user's values by name, checked. Those that aren't given are missing."""
+    def context(self, given: Any, day: float | None = None) -> Context:
+        """A user's values by name, checked. A local `day` gives a weekday, if that is left out."""
+        if given is not None and not hasattr(given, "keys"):
+            raise DataError(f"a context gives features' values by name, not as {given!r:.60}")
+        if day is not None and self.weekday and (given is None or self.weekday not in given):
+            given = {**({} if given is None else given), self.weekday: WEEKDAYS[int(day + 3) % 7]}
         if given is None:
             return ()
-        if not hasattr(given, "keys"):
-            raise DataError(f"a context gives features' values by name, not as {given!r:.60}")
         for name in given.keys():  # noqa: SIM118 - a pandas row iterates over its values
             if name not in self.kinds:
                 raise DataError(self._undeclared(str(name)))

@@ -1,7 +1,9 @@
 """A group's name. One that several columns give, such as a shop and a product, joins them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+from corbandit.model.names import folded
 
 _JOINT = " | "
 _SPECIAL = re.compile(r"([\\|])")
@@ -19,3 +21,9 @@ def name_parts(name: str) -> tuple[str, ...]:
     """The parts that were joined. Groups that have one in common may be alike."""
     parts = name.split(_JOINT)
     return (name,) if len(parts) == 1 else tuple(_ESCAPED.sub(r"\1", part) for part in parts)
+
+
+def known_spellings(names: Sequence[str], known: Collection[str]) -> list[str]:
+    """Each name as it is already known, or else as it first comes."""
+    exact, usual = set(known), {folded(name): name for name in reversed(list(known))}
+    return [name if name in exact else usual.setdefault(folded(name), name) for name in names]

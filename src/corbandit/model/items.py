@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from corbandit.arrays import Flags, Floats
 from corbandit.errors import DataError, located, unknown
-from corbandit.model.features import check_group_count, checked_group
+from corbandit.model.features import WEEKDAYS, check_group_count, checked_group
 from corbandit.model.limits import MAX_ARMS
 from corbandit.model.line import storable_terms
 from corbandit.model.model import Model
@@ -21,8 +21,6 @@ from corbandit.model.situations import Categories, Situations
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _EPOCH = date(1970, 1, 1)
-
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class Item(BaseModel):

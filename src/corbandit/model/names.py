@@ -38,6 +38,11 @@ def name_key(name: str) -> str | Decimal:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
+def folded(text: str) -> str:
+    """Letter case, full-width letters and a closing full stop make no new name."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
+
+
 def checked_text(what: str, value: object, longest: int | None = MAX_TEXT) -> str:
     """A key or a name as text that every database can hold. 42 and "42" are the same."""
     if getattr(value, "shape", ()):

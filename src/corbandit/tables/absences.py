@@ -16,7 +16,7 @@ from corbandit.tables.days import day_keys, day_text
 from corbandit.tables.field_names import ABSENCES, PRODUCT, SHOP
 from corbandit.tables.grids import MAX_ROWS
 from corbandit.tables.headers import loose
-from corbandit.tables.situations import WEEKDAY, weekdays
+from corbandit.tables.situations import weekdays
 from corbandit.tables.table_rows import TableRows
 
 
@@ -158,11 +158,11 @@ def with_context(absent: Situations, known: Situations) -> Situations:
             context[name] = _shared(column, known.days, absent.days)
             continue
         dates, days = (
-            of.days % 7 if name.casefold() == WEEKDAY else of.days for of in (known, absent)
+            of.days % 7 if name.casefold() == "weekday" else of.days for of in (known, absent)
         )
         codes = _shared(np.where(column.codes == MISSING, np.nan, column.codes), dates, days)
         context[name] = Categories(np.nan_to_num(codes, nan=MISSING).astype(np.int64), column.names)
-        if name.casefold() == WEEKDAY and {*column.names} <= {*weekdays(days).names}:
+        if name.casefold() == "weekday" and {*column.names} <= {*weekdays(days).names}:
             context[name] = weekdays(days)
     return replace(absent, context=context)
 

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import DataError, listing
-from corbandit.model.names import as_name, is_missing, name_key, numeric_value
+from corbandit.model.names import as_name, folded, is_missing, name_key, numeric_value
 from corbandit.phrasing import argument
 from corbandit.tables.grids import Cells
 from corbandit.tables.typed_numbers import marks_shown, readings
@@ -269,11 +269,6 @@ class Column:
 
 def _usual(spellings: Mapping[str, int]) -> str:
     return max(spellings, key=lambda text: (spellings[text], -len(ascii(text)), text))
-
-
-def folded(text: str) -> str:
-    """Letter case, full-width letters and a closing full stop make no new name."""
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
 
 
 def _as_text(cell: object) -> str:

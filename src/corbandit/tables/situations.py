@@ -11,23 +11,22 @@ from corbandit.errors import located
 from corbandit.model.features import (
     MAX_CATEGORIES,
     MAX_NUMBER,
+    WEEKDAYS,
     Features,
     Vocabulary,
     check_group_count,
     checked_group,
 )
-from corbandit.model.groups import joined_name
+from corbandit.model.groups import joined_name, known_spellings
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import MISSING, Categories, Situations
-from corbandit.tables.columns import Column, folded
+from corbandit.tables.columns import Column
 from corbandit.tables.dates import read_times
 from corbandit.tables.field_names import Fields, feature_header
 from corbandit.tables.table import Table
 from corbandit.tables.table_rows import TEXTS, TableRows
 
-WEEKDAY = "weekday"  # the feature that a date can supply
 ENDLESS = dict.fromkeys(["inf", "infinite", "infinity", "never", "forever", "∞"], np.inf)
-_WEEKDAYS = ("Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed")  # from 1970
 
 
 def read_situations(table: Table, fields: Fields, find: Collection[str]) -> TableRows:
@@ -42,7 +41,7 @@ def read_situations(table: Table, fields: Fields, find: Collection[str]) -> Tabl
         days, beside["instant"] = read_times(dates, fields.date_format, fields.zone)
     context = {
         name: weekdays(days)
-        if dates and is_weekday(name, kind) and not table.find(name)
+        if dates and name == fields.features.weekday and not table.find(name)
         else _feature(table, name, kind)
         for name, kind in fields.features.kinds.items()
     }
@@ -82,9 +81,7 @@ def read_groups(columns: Sequence[Column], rows: int) -> Categories:
 
 def spelt_as(groups: Categories, known: Collection[str]) -> Categories:
     """Each group as it is already known, just as the spellings within one file are merged."""
-    exact = set(known)
-    usual = {folded(name): name for name in reversed(list(known))}
-    names = [of if of in exact else usual.setdefault(folded(of), of) for of in groups.names]
+    names = known_spellings(groups.names, known)
     return groups if tuple(names) == groups.names else Categories.of([*names, None])[groups.codes]
 
 
@@ -92,13 +89,9 @@ def as_categories(texts: pd.Categorical) -> Categories:
     return Categories(texts.codes.astype(np.int64), tuple(texts.categories))
 
 
-def is_weekday(name: str, kind: str) -> bool:
-    return (name.casefold(), kind) == (WEEKDAY, "category")
-
-
 def weekdays(days: Floats) -> Categories:
-    codes = np.where(np.isnan(days), MISSING, np.floor(days) % 7)
-    return Categories(codes.astype(np.int64), _WEEKDAYS)
+    codes = np.where(np.isnan(days), MISSING, (np.floor(days) + 3) % 7)
+    return Categories(codes.astype(np.int64), WEEKDAYS)
 
 
 def _feature(table: Table, name: str, kind: str) -> Floats | Categories:

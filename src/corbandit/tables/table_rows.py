@@ -101,6 +101,10 @@ class TableRows:
         source = self.source if files is None else files.names[files.codes[row]]
         return f"{source}: {self.unit} {self.lines[row]}"
 
+    def terms_of(self, row: int) -> dict[str, float]:
+        own = {name: float(column[row]) for name, column in self.pulls.terms.items()}
+        return {name: amount for name, amount in own.items() if not np.isnan(amount)}
+
     def refuse(self, rows: Flags, reason: str) -> None:
         """Raise an error that names the first of the rows, if there is one."""
         if rows.any():

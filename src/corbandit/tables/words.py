@@ -8,9 +8,9 @@ from typing import Any
 
 from corbandit.arrays import Floats
 from corbandit.errors import DataError, OptionError, listing
-from corbandit.model.names import is_missing
+from corbandit.model.names import folded, is_missing
 from corbandit.phrasing import argument, either
-from corbandit.tables.columns import YES_OR_NO, Column, folded, tidy
+from corbandit.tables.columns import YES_OR_NO, Column, tidy
 from corbandit.tables.typed_numbers import readings
 
 # "5 - Love it", "5 (Great)", "5 stars" and "Love it (5)", but no band such as "5 - 10".

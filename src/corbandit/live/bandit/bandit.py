@@ -263,7 +263,8 @@ class Bandit:
         if count is context is group is time is None:
             return result
         moment = Moment.read(time, None)
-        setting = Setting(offering.features.context(context), group, moment and moment.day)
+        day = moment and moment.day
+        setting = Setting(offering.features.context(context, day), group, day)
         pulls = 1 if count is None else checks.checked_count(count, self.policy)
         return result._replace(count=pulls, setting=setting)
 

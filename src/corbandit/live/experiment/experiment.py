@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field
 
-from corbandit.errors import DataError, ModelError, NotFoundError, OptionError, StoreError, unknown
+from corbandit.errors import (
+    CorbanditError,
+    DataError,
+    ModelError,
+    NotFoundError,
+    OptionError,
+    StoreError,
+    unknown,
+)
 from corbandit.live import batches
 from corbandit.live.checks import require_model
 from corbandit.live.experiment import changes, export, recording
@@ -19,7 +27,6 @@ from corbandit.live.experiment.decisions import Asked, Decision
 from corbandit.live.experiment.erasure import forget
 from corbandit.live.experiment.pulls import pull_frame
 from corbandit.live.experiment.recording import Receipt
-from corbandit.live.experiment.result_rows import rows_of
 from corbandit.live.experiment.settings import Settings
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
@@ -29,7 +36,6 @@ from corbandit.model.files.output import write_csv
 from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text
-from corbandit.model.pulls import Pulls
 from corbandit.model.times import Clock, present
 from corbandit.options import checked
 from corbandit.policies.registry import DEFAULT_POLICY, PolicyLike, as_policy
@@ -40,6 +46,7 @@ from corbandit.store.store import Store, StoreLike
 if TYPE_CHECKING:
     import pandas as pd
 
+    from corbandit.live.experiment.importing import Imported
     from corbandit.report.experiment import Report
 
 _Count = Annotated[int, Field(ge=0, le=batches.MAX_BATCH)]
@@ -236,15 +243,18 @@ class Experiment:
         row |= {"count": count, "context": context, "group": group, "terms": terms}
         return self._record([row | {"customer": customer, "sold_out": sold_out}], None)[0].id
 
-    def observe_pulls(
-        self,
-        pulls: Pulls,
-        keys: Sequence[str | None] | None = None,
-        places: Sequence[str] | None = None,
-    ) -> list[Receipt]:
-        """`record_many`, for past pulls that were read from a table."""
-        rows = rows_of(pulls, self._offering, keys)
-        return self.record_many(rows, places=places, unlisted_arms=True)
+    def observe_table(self, table: Any, **reading: Any) -> "Imported":
+        """Store a file or a frame of pulls that had no decision: every row, or none.
+
+        The keywords name its columns and say how it is written, as for `plan`. With `time`, a
+        till's lines are summed by day, a day that was planned becomes its plan's result, and
+        exports may overlap or come in any order. The result has `receipts` and `notes`.
+        """
+        return self._import(table, False, reading)
+
+    def record_table(self, table: Any, **reading: Any) -> "Imported":
+        """Like `observe_table`, for decisions' results. It needs a column of their ids."""
+        return self._import(table, True, reading)
 
     def record_many(
         self,
@@ -467,6 +477,19 @@ class Experiment:
         if isinstance(shared.get("available"), Iterator):  # it may be read more than once
             shared["available"] = list(shared["available"])
         return self._chooser.choose(Asked(shared, rows, places)) if rows else []
+
+    def _import(self, source: Any, by_id: bool, options: dict[str, Any]) -> "Imported":
+        from corbandit.live.experiment import importing
+
+        try:
+            table = importing.read_results(self._offering, source, by_id, self.groups, options)
+        except CorbanditError as error:
+            self.count_refusal(error)
+            raise
+        imported = self._log.write(lambda session: importing.store(session, table, options))
+        if len(imported.receipts) >= _LARGE_BATCH:
+            self._catch_up()
+        return imported
 
     def _relearning(self, changed: bool) -> bool:
         """Learn now, so that no customer has to wait for that."""

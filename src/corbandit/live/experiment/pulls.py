@@ -69,8 +69,8 @@ def standing_pulls(session: Session) -> Iterator[StandingPull]:
             session.context_of(first)
             name = (first.content or {}).get("baseline") or original.baseline_of(first.group)
             baseline = None if name is None else offering.arm(name, True)
-            about = session.arm_of(first), terms_in(first.terms), baseline
-            rewards = [reward(result.arm, result.outcome, first.terms) for result in results]
+            about = session.arm_of(latest), terms_in(latest.terms), baseline
+            rewards = [reward(result.arm, result.outcome, latest.terms) for result in results]
         yield StandingPull(first, latest, status, *about, results, rewards)
 
 
@@ -97,8 +97,8 @@ def _rows(session: Session) -> Iterator[tuple[Any, ...]]:
         time = Moment(first.happened, first.zone).on_the_wall(offering.timezone)
         about = (
             *(first.id, time, first.key, first.group),
-            *(session.context_of(first) or blank),
-            *(first.arm, first.probability, bool(first.holdout)),
+            *(session.context_of(pull.latest) or blank),
+            *(pull.latest.arm, first.probability, bool(first.holdout)),
         )
         for result, reward in zip(pull.results, pull.rewards, strict=True):
             label = outcome_label(offering.model, result.arm, result.outcome)

@@ -26,10 +26,17 @@ class Receipt(NamedTuple):
 
 
 def record(
-    session: Session, given: Sequence[object], places: Sequence[str] | None, unlisted_arms: bool
+    session: Session,
+    given: Sequence[object],
+    places: Sequence[str] | None,
+    unlisted_arms: bool,
+    tills: Sequence[object] | None = None,
 ) -> list[Receipt]:
-    """Store every row or none. `places` names the rows in errors."""
-    with _counting_refusal(session):
+    """Store every row or none. `places` names the rows in errors.
+
+    `tills` has the lines, if any, that each row sums. Such a row replaces its pull's result.
+    """
+    with counting_refusal(session):
         rows = []
         for index, fields in enumerate(given):
             with at_row(places, index):
@@ -38,14 +45,14 @@ def record(
         # A policy that depends on order should meet the past in order, however a file was sorted.
         for index in sorted(range(len(rows)), key=lambda index: _when(rows[index], session.now)):
             with at_row(places, index):
-                row = rows[index]
-                receipts[index] = batch.observe(row) if row.id is None else batch.report(row)
+                store = batch.observe if rows[index].id is None else batch.report
+                receipts[index] = store(rows[index], tills[index] if tills else None)
         batch.store()
     return [receipts[index] for index in range(len(rows))]
 
 
 def correct(session: Session, fields: Mapping[str, object]) -> bool:
-    with _counting_refusal(session):
+    with counting_refusal(session):
         row = ResultRow.read(fields, session)
         latest = _latest_event(session, row.id)
         results = _reported(session, latest, row)
@@ -108,7 +115,7 @@ class _Batch:
             session.append(events.ARM, arm=name)
             session.append(events.RETIREMENT, arm=name)
 
-    def report(self, row: ResultRow) -> Receipt:
+    def report(self, row: ResultRow, lines: object) -> Receipt:
         history, offering = _history(self._histories, str(row.id)), self._offering
         latest = history[-1]
         if row.arm is not None and offering.name(offering.arm(row.arm, True)) != latest.arm:
@@ -117,6 +124,9 @@ class _Batch:
                 "override, give the arm with no id"
             )
         results = _reported(self._session, latest, row)
+        if lines:
+            detail = events.as_json({**(latest.content or {}), "lines": lines})
+            return self._revise(latest._replace(detail=detail), results)
         # A retry of the first report may well arrive after its correction.
         if results in map(_stored, history):
             return Receipt(str(row.id), new=False)
@@ -131,7 +141,7 @@ class _Batch:
         self.drafts.append(history[-1])
         return Receipt(str(row.id), new=True)
 
-    def observe(self, row: ResultRow) -> Receipt:
+    def observe(self, row: ResultRow, lines: object) -> Receipt:
         session, offering, now, seq = (
             self._session,
             self._offering,
@@ -144,7 +154,10 @@ class _Batch:
         results = row.reported(offering, value, offering.terms_for(row.group, row.terms))
         if row.time is not None and row.time.micros > now + _CLOCK_SKEW:
             raise DataError("the time is in the future; give the time at which it happened")
+        columns = session.pull_columns(row.context, row.group, row.terms, lines=lines)
         if row.key is not None and (history := self._observed.get(row.key)):
+            if lines:
+                return self._revise(history[-1]._replace(arm=arm, **columns), results)
             # An old file, sent again, must undo neither a correction nor a void.
             if any(
                 of.group == row.group and self._says_the_same(of, arm, results) for of in history
@@ -158,13 +171,18 @@ class _Batch:
             )
         pull_id = events.new_id(events.OBSERVATION, seq)
         pulled, moment = _when(row, now), row.time or session.present
-        columns = session.pull_columns(row.context, row.group, row.terms) | _columns(results)
+        columns |= _columns(results)
         columns |= {"key": row.key, "customer": row.customer, "zone": moment.zone}
         columns["dated"] = None if moment.micros == pulled else moment.micros
         event = Event(seq, now, events.OBSERVATION, pull_id, seq, pulled, arm, **columns)
         self._observed[row.key] = [event]
         self.drafts.append(event)
         return Receipt(pull_id, new=True)
+
+    def _revise(self, latest: Event, results: Reported) -> Receipt:
+        kind = events.REWARD if latest.results is None else events.CORRECTION
+        self.drafts.append(_sequel(latest, self._next_seq, self._session.now, kind, results))
+        return Receipt(str(latest.id), new=True)
 
     def _arm(self, row: ResultRow, decision: Event | None) -> float | None:
         """A past price or quantity needn't be on the list."""
@@ -205,7 +223,7 @@ class _Batch:
 
 
 @contextmanager
-def _counting_refusal(session: Session) -> Iterator[None]:
+def counting_refusal(session: Session) -> Iterator[None]:
     try:
         yield
     except CorbanditError as error:

@@ -1,10 +1,7 @@
 """Reading one reported result: the arguments of `record`, `observe` or `correct`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from corbandit.errors import DataError
 from corbandit.live import batches, outcomes
@@ -14,9 +11,6 @@ from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
 from corbandit.live.offering import Offering
 from corbandit.model.features import Context
-from corbandit.model.line import StockLine
-from corbandit.model.pulls import Pulls
-from corbandit.model.times import DAY, to_datetime
 from corbandit.store.events import checked_key
 
 
@@ -52,11 +46,12 @@ class ResultRow(NamedTuple):
         result = *result, outcomes.read_sold_out(get("sold_out"))
         if get("id") is not None:
             return cls(spelt(get("id")), *result)
+        moment = Moment.read(get("time"), offering.timezone)
         return cls(None, *result)._replace(
             key=checked_key(get("key")),
             customer=checked_customer(get("customer")),
-            time=Moment.read(get("time"), offering.timezone),
-            context=offering.features.context(get("context")),
+            time=moment,
+            context=offering.features.context(get("context"), moment and moment.day),
             group=offering.group(get("group"), session.log.has_group),
             terms=offering.own_terms(get("terms")),
         )
@@ -87,25 +82,3 @@ class ResultRow(NamedTuple):
 
 def spelt(pull_id: object) -> str:
     return str(getattr(pull_id, "id", pull_id)).strip().lower()
-
-
-def rows_of(
-    pulls: Pulls, offering: Offering, keys: Sequence[str | None] | None
-) -> Iterator[dict[str, Any]]:
-    """Pulls as `record_many` takes them."""
-    model, features = offering.model, offering.features
-    for row, at in enumerate(pulls.situations.settings(features)):
-        arm = None if np.isnan(pulls.arms[row]) else float(pulls.arms[row])
-        wall = None if at.time is None else to_datetime(round(at.time * DAY / 1000) * 1000)
-        terms = {name: float(column[row]) for name, column in pulls.terms.items()}
-        yield {
-            "arm": None if arm is None else offering.name(arm),
-            "outcome": outcomes.outcome_label(model, arm, float(pulls.outcomes[row])),
-            "sold_out": bool(pulls.sold_out[row]) if isinstance(model.line, StockLine) else None,
-            "count": pulls.counts[row],
-            "key": keys[row] if keys else None,
-            "time": wall and wall.replace(tzinfo=None),
-            "context": features.by_name(at.context),
-            "group": at.group,
-            "terms": {name: amount for name, amount in terms.items() if amount == amount},
-        }

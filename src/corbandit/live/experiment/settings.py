@@ -10,14 +10,13 @@ from typing import Any, Literal
 from corbandit.beliefs.regression.calendar import checked_region
 from corbandit.errors import DamagedError, OptionError, located
 from corbandit.live import checks
-from corbandit.live.moments import checked_timezone
 from corbandit.live.offering import Baseline, Offering
 from corbandit.live.outcomes import silent_outcome
 from corbandit.model.features import Features, checked_group
 from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, checked_text
-from corbandit.model.times import DAY, duration_micros
+from corbandit.model.times import DAY, checked_timezone, duration_micros
 from corbandit.options import Seed, checked
 from corbandit.phrasing import argument
 from corbandit.policies.base import Policy

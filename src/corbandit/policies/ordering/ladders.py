@@ -7,7 +7,7 @@ import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import DataError
-from corbandit.model.items import WEEKDAYS
+from corbandit.model.features import WEEKDAYS
 from corbandit.model.requests import Requests
 
 _TOP_STEP = 2.0**52

@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from corbandit.cli import table_options as shared
 from corbandit.cli.arguments import JsonOption, parse_pairs
-from corbandit.cli.commands.experiment.shared import NameArgument, StoreArgument, confirm, opened
-from corbandit.cli.commands.experiment.typed_settings import typed_setting
+from corbandit.cli.commands.experiment.shared import (
+    NameArgument,
+    StoreArgument,
+    confirm,
+    known_group,
+    opened,
+)
+from corbandit.cli.table_options import named, with_reading
 from corbandit.cli.terminal import notice
-from corbandit.errors import DataError, FileError, OptionError, listing
+from corbandit.errors import DataError, FileError, OptionError
 
 if TYPE_CHECKING:
-    from corbandit.cli.commands.experiment.result_file import ResultFile
     from corbandit.live.experiment.experiment import Experiment
+    from corbandit.live.experiment.importing import Imported
 
 Id = Annotated[str, Argument(metavar="ID", help="The id that choose or observe printed.")]
 Reward = Annotated[str | None, Option(metavar="NUMBER", help="The result, as its reward,")]
@@ -26,9 +31,10 @@ Counts = Annotated[
     list[str] | None,
     Option(metavar="OUTCOME=COUNT", help="Or how many had each outcome; repeatable."),
 ]
-File = Annotated[Path | None, Option(help="Or a CSV or .xlsx file: every row is stored, or none.")]
+File = Annotated[Path | None, Option(help="Or a table: every row is stored, or none.")]
 
 
+@with_reading
 def record(
     store: StoreArgument,
     name: NameArgument,
@@ -38,33 +44,26 @@ def record(
     count: Count = None,
     counts: Counts = None,
     file: File = None,
-    column: shared.Columns = None,
-    decimal: shared.Decimal = None,
-    delimiter: shared.Delimiter = None,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Report decisions' results.
 
     A file has the columns id, and outcome or reward, and optionally count or visitors. A repeat
     changes nothing.
     """
-    dialect = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "sheet": sheet}
     with opened(store, name) as experiment:
         with _counting_refusal(experiment):
             row = {"id": id, **_result(reward, outcome, count, counts)}
-            _require_one_source(row, file, column)
-            if file is not None:
-                from corbandit.cli.commands.experiment.result_file import read_reports
-
-                read = read_reports(file, experiment.model, shared.reading(column, **dialect))
+            _require_one_source(row, file, reading)
         if file is None:
             _store_one(experiment, row, as_json)
         else:
-            _store_file(experiment, file, read, as_json)
+            _confirm_file(file, experiment.record_table(file, **reading), as_json)
 
 
+@with_reading
 def observe(
     store: StoreArgument,
     name: NameArgument,
@@ -79,7 +78,8 @@ def observe(
         Option(help="When: 2025-03-31T14:30Z. With --file, the column; a till is summed by day."),
     ] = None,
     group: Annotated[
-        str | None, Option(help="The product, shop or region. With --file, the column.")
+        list[str] | None,
+        Option(help="The product, shop or region; with --file, its column. Repeatable."),
     ] = None,
     context: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="A feature's value; repeatable.")
@@ -88,39 +88,27 @@ def observe(
         list[str] | None, Option(metavar="NAME=VALUE", help="As cost=2, for this pull; repeatable.")
     ] = None,
     file: File = None,
-    column: shared.Columns = None,
-    absent: shared.Absent = None,
-    date_format: shared.DateFormat = None,
-    decimal: shared.Decimal = None,
-    delimiter: shared.Delimiter = None,
-    encoding: shared.Encoding = None,
-    sheet: shared.Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Record past data or an override, with no decision.
 
     A file has the columns arm, and outcome or reward; or demand, for stocking. It may have count,
     visitors, key, time, group, and the features and terms.
     """
-    dialect = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding, "sheet": sheet}
     with opened(store, name) as experiment:
         with _counting_refusal(experiment):
             row = {"arm": arm, **_result(reward, outcome, count, counts), "key": key}
             row["context"] = parse_pairs("--context", context) or None
             row["terms"] = parse_pairs("--term", term) or None
-            _require_one_source(row, file, column or absent)
-            if file is None:
-                row |= typed_setting(experiment, row["context"] or {}, group, time)
-            else:
-                from corbandit.cli.commands.experiment.result_file import read_observations
-
-                days = {"time": time, "group": group, "absent": absent, "date_format": date_format}
-                options = shared.reading(column, **days, **dialect)
-                read = read_observations(file, experiment, options, by_time=time is not None)
+            _require_one_source(row, file, reading)
         if file is None:
+            row |= {"group": known_group(experiment, group), "time": time}
             _store_one(experiment, row, as_json)
         else:
-            _store_file(experiment, file, read, as_json)
+            options = named(reading, time=time, group=group)
+            _confirm_file(file, experiment.observe_table(file, **options), as_json)
 
 
 def correct(
@@ -167,19 +155,13 @@ def _store_one(experiment: "Experiment", row: dict[str, Any], as_json: bool) -> 
     confirm(as_json, sentence, new=int(is_new), repeats=int(not is_new), ids=[pull_id])
 
 
-def _store_file(experiment: "Experiment", file: Path, read: "ResultFile", as_json: bool) -> None:
-    arms = experiment.model.arms
-    receipts = experiment.record_many(read.rows, places=read.places, unlisted_arms=True)
-    if added := experiment.model.arms[len(arms) :]:
-        read.notes.append(f"added {listing(added)} as retired, to learn from; none will be chosen")
-    for note in read.notes:
+def _confirm_file(file: Path, imported: "Imported", as_json: bool) -> None:
+    for note in imported.notes:
         notice(f"{file}: {note}")
-    new = [row for row, receipt in zip(read.rows, receipts, strict=True) if receipt.new]
-    pulls = sum(sum(row.get("counts", {}).values()) or row.get("count", 1) for row in new)
-    size = f" ({pulls:,} pulls)" if pulls != len(new) else ""
-    repeats, ids = len(receipts) - len(new), [receipt.id for receipt in receipts]
-    sentence = f"Recorded {len(new):,} new{size}, and {repeats:,} already known."
-    confirm(as_json, sentence, new=len(new), repeats=repeats, ids=ids)
+    new, ids = sum(of.new for of in imported.receipts), [of.id for of in imported.receipts]
+    size, repeats = f" ({imported.pulls:,} pulls)" * (imported.pulls != new), len(ids) - new
+    sentence = f"Recorded {new:,} new{size}, and {repeats:,} already known."
+    confirm(as_json, sentence, new=new, repeats=repeats, ids=ids)
 
 
 @contextmanager
@@ -192,12 +174,13 @@ def _counting_refusal(experiment: "Experiment") -> Iterator[None]:
         raise
 
 
-def _require_one_source(row: dict[str, Any], file: Path | None, about_a_file: object) -> None:
+def _require_one_source(row: dict[str, Any], file: Path | None, reading: dict[str, Any]) -> None:
     subject = next(iter(row))
     if file is not None and any(value is not None for value in row.values()):
         raise OptionError("give one result or --file, not both")
     if file is None:
-        if row[subject] is None or about_a_file:
+        is_demand = subject == "arm" and row["outcome"] is not None  # a stock needn't be known
+        if (row[subject] is None and not is_demand) or any(reading.values()):
             raise OptionError(f"give the {subject.upper()} with --outcome or --reward, or --file")
         _require_one_result(row)
 

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from corbandit.cli import table_options
 from corbandit.cli.arguments import JsonOption, check_outputs, parse_pairs
-from corbandit.cli.commands.experiment.shared import NameArgument, StoreArgument, opened
-from corbandit.cli.commands.experiment.typed_settings import (
-    typed_setting,
-    with_known_groups,
-    with_weekday,
+from corbandit.cli.commands.experiment.shared import (
+    NameArgument,
+    StoreArgument,
+    known_group,
+    opened,
 )
-from corbandit.cli.table_options import Columns, DateFormat, Decimal, Delimiter, Encoding, Sheet
+from corbandit.cli.table_options import named, with_reading
 from corbandit.cli.terminal import figure, notice, print_json, print_table, say
 from corbandit.errors import OptionError
 from corbandit.model.times import to_datetime, to_micros
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from corbandit.live.experiment.experiment import Experiment
 
 
+@with_reading
 def choose(
     store: StoreArgument,
     name: NameArgument,
@@ -44,7 +44,8 @@ def choose(
         list[str] | None, Option(metavar="NAME=VALUE", help="A feature's value; repeatable.")
     ] = None,
     group: Annotated[
-        str | None, Option(help="The product, shop or region; with --file, its column.")
+        list[str] | None,
+        Option(help="The product, shop or region; with --file, its column. Repeatable."),
     ] = None,
     time: Annotated[
         str | None, Option(help="The day that it is for; with --file, its column.  [default: now]")
@@ -54,13 +55,9 @@ def choose(
         Option(metavar="NAME=VALUE", help="A cost, value, price or salvage for this choice alone."),
     ] = None,
     out: Annotated[Path | None, Option(help="Write the decisions to a CSV file.")] = None,
-    column: Columns = None,
-    date_format: DateFormat = None,
-    decimal: Decimal = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Decide which arm to use, or plan a day for every product."""
     ways = {"--key": key, "--count": count, "--file": file, "--all-groups": all_groups or None}
@@ -73,17 +70,14 @@ def choose(
     with opened(store, name) as experiment:
         shared["available"] = _split_arms(available, experiment.model.arms) if available else None
         if file is not None:
-            dialect = {"decimal": decimal, "delimiter": delimiter, "encoding": encoding}
-            named = {"group": group, "time": time, "date_format": date_format, "sheet": sheet}
-            options = table_options.reading(column, **named, **dialect)
+            options = named(reading, group=group, time=time)
             rows, places = _rows_of_file(experiment, file, options, shared["context"])
             decisions = _plan(experiment, rows, shared, places)
         elif all_groups:
             rows = _every_group(experiment, group, time)
-            shared["context"] = with_weekday(experiment, shared["context"], time)
             decisions = _plan(experiment, rows, shared)
         else:
-            shared |= typed_setting(experiment, shared["context"], group, time)
+            shared |= {"group": known_group(experiment, group), "time": time}
             number = None if key else 1 if count is None else count
             decisions = experiment.choose_many(number, keys=key, **shared)
             rows = [shared] * len(decisions)
@@ -97,14 +91,17 @@ def _rows_of_file(
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """Each row's request, and its place. A feature that was `given` needs no column."""
     from corbandit.live.batches import MAX_BATCH
-    from corbandit.tables.rows import read_requests
+    from corbandit.live.experiment.importing import requests_in
+    from corbandit.tables.pulls import read_future
 
     features = {name: kind for name, kind in experiment.features.items() if name not in given}
-    table = read_requests(experiment.model, file, features, MAX_BATCH, **options)
+    options |= {"known_groups": [*experiment.items, *experiment.groups], "most_rows": MAX_BATCH}
+    find = ("key", "customer", "group", "time", "terms")
+    table = read_future(experiment.model, file, features=features, find=find, **options)
     for note in table.notes:
         notice(f"{table.source}: {note}")
     places = [table.place(row) for row in range(len(table))]
-    return with_known_groups(table.requests(), experiment), places
+    return list(requests_in(table)), places
 
 
 def _plan(
@@ -144,7 +141,7 @@ def _key_by_day(rows: list[dict[str, Any]]) -> list[int]:
 
 
 def _every_group(
-    experiment: "Experiment", group: str | None, time: str | None
+    experiment: "Experiment", group: list[str] | None, time: str | None
 ) -> list[dict[str, Any]]:
     if group is not None or time is None:
         raise OptionError("--all-groups takes no --group, and needs the day: --time 2025-03-31")

@@ -21,6 +21,16 @@ def opened(store: str, name: str) -> "Experiment":
     return Experiment.open(store, name)
 
 
+def known_group(experiment: "Experiment", parts: list[str] | None) -> str | None:
+    """A typed group, spelt as the experiment spells it, as it would be from a file."""
+    from corbandit.model.features import checked_group
+    from corbandit.model.groups import known_spellings
+
+    if not parts or (name := checked_group(tuple(parts))) is None:
+        return None
+    return known_spellings([name], [*experiment.items, *experiment.groups])[0]
+
+
 def confirm(as_json: bool, sentence: str, **content: Any) -> None:
     if as_json:
         print_json(content)
