@@ -89,6 +89,8 @@ def test_lines_are_not_counted_as_units_beside_a_column_that_may_hold_them():
     lines = frame(TILL.replace("qty", "Menge"))
     with pytest.raises(cb.CorbanditError, match="it may be 'Menge'; name it with demand="):
         read(lines)
+    with pytest.raises(cb.CorbanditError, match="it may be 'Order qty'"):
+        read(lines.rename(columns={"Menge": "Order qty"}))
     assert sold(lines, demand="Menge") == SOLD
     assert sold(lines, demand="")["rye"][5] == 2
     assert sold(lines.rename(columns={"Menge": "Unit price"}))["rye"][5] == 2
@@ -119,6 +121,7 @@ def test_subtotals_are_left_out_at_any_size(saved, monkeypatch):
         ("is_voided", [0, 1, 0]),
         ("Cancelled", [None, "x", None]),
         ("Order status", ["Completed", "Cancelled", "Paid"]),
+        ("Void reason", [None, "Wrong table", None]),
         ("Type", ["Item", "VOID", "Extra"]),
     ],
 )
@@ -212,10 +215,10 @@ def test_goods_by_weight_come_in_fractions():
 
 
 def test_groups_go_back_into_the_historys_own_columns():
-    history = pd.DataFrame({"shop": [7, 12], "item": ["a | b", "007"], "demand": 1})
+    history = pd.DataFrame({"shop": [7, 12, 7], "item": ["a | b", "007", None], "demand": 1})
     rows = read(history)
     cells = pd.DataFrame(rows.group_cells(rows.situations.groups.tolist()))
-    assert cells.to_numpy().tolist() == history[["shop", "item"]].to_numpy().tolist()
+    assert len(cells.merge(history)) == 3
 
 
 def test_rows_to_plan():

@@ -134,7 +134,7 @@ def _calendar(dates: Ints) -> Ints:
         of_month = (calendar - calendar.astype("datetime64[M]")).astype(np.int64)
         monthly = days[of_month == of_month[0]]
         if np.isin(dates, monthly).all() and 2 * len(dates) > len(monthly):
-            return monthly
+            return np.asarray(monthly)
     return days if (np.diff(dates) % 7).any() else days[::7]
 
 
@@ -169,4 +169,4 @@ def with_context(absent: Situations, known: Situations) -> Situations:
 
 def _shared(values: Floats, dates: Floats, wanted: Floats) -> Floats:
     by_date = pd.Series(values).groupby(dates)
-    return by_date.min().where(by_date.min() == by_date.max()).reindex(wanted).to_numpy(np.float64)
+    return np.asarray(by_date.min().where(by_date.min() == by_date.max()).reindex(wanted), float)

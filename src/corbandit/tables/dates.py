@@ -155,7 +155,7 @@ def _clock(text: str) -> tuple[int | None, int | None]:
     hour = int(found["hour"])
     if found["half"]:
         hour = hour % 12 + 12 * (found["half"].lower() == "p")
-    seconds = 3600 * hour + 60 * int(found["minute"] or 0)
+    seconds: float = 3600 * hour + 60 * int(found["minute"] or 0)
     seconds += float((found["second"] or "0").replace(",", "."))
     ahead = _ZONES.get((found["zone"] or "").upper())
     if found["sign"]:

@@ -65,7 +65,7 @@ def item_rows(
         given = [_flat(position, row) for position, row in enumerate(source)]
         source = pd.DataFrame(given, dtype=object)
     dialect = {name: reading.get(name) for name in Dialect._fields if name != "sheet"}
-    table = read_table(source, [*named, *TERMS, *_OWN_FIELDS], **dialect)
+    table = read_table(source, [*named, *TERMS, *_OWN_FIELDS], False, **dialect)
     table = table if given is None else replace(table, source="the items")
     grouping = _group_columns(table, named)
     values = dict(_values(table, grouping, model, reading.get("date_format")))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from corbandit.errors import DataError, listing
-from corbandit.tables.columns import Column
+from corbandit.tables.columns import Column, tidy
 from corbandit.tables.field_names import Fields
 from corbandit.tables.grids import Cells
 from corbandit.tables.headers import loose
@@ -17,9 +17,10 @@ _DATE = re.compile(
     rf"|{_MONTH} \d\d?, \d{{4}})([ T]00:00(:00)?)?|\d{{4}}-\d\d|{_MONTH} \d{{4}}|20\d{{6}}",
     re.IGNORECASE,
 )
+_QUANTITY = re.compile(r"qty|quant|units|sold|count\b|items|pcs|pieces|weight|volume")
 _NO_QUANTITY = re.compile(
-    r"price|cost|tax|vat|discount|\b(id|no|nr|number|code|receipt|ticket|transaction|order|"
-    r"invoice|sku|plu|barcode|till|register|table|shop|store|year|month|week|hour)\b"
+    r"price|cost|tax|vat|\b(id|code|receipt|ticket|transaction|order|invoice|sku|plu|barcode|"
+    r"till|register|table|shop|store|year|month|week|hour)\b"
 )
 
 
@@ -31,7 +32,7 @@ def by_date_and_product(table: Table, fields: Fields) -> Table:
         return table
     units = fields.named.get("state") or fields.named.get("outcome") or fields.word("state")
     table.notes.append(f"each of {len(dates):,} columns was read as one date's {units}")
-    kept = [at for at in range(len(table.columns)) if at not in set(dates)]
+    kept = sorted(set(range(len(table.columns))).difference(dates))
     headers = np.array([table.columns[at] for at in dates], object).repeat(len(table))
     cells = np.array([table.cells_at(at).tolist() for at in dates], object).ravel()
     rows = np.tile(np.arange(len(table)), len(dates))
@@ -55,7 +56,8 @@ def unit_lines(table: Table, fields: Fields) -> Column:
 
 
 def _may_be_quantities(column: Column) -> bool:
-    if _NO_QUANTITY.search(loose(column.name)):
+    name = loose(column.name)
+    if "discount" in name or (_NO_QUANTITY.search(name) and not _QUANTITY.search(name)):
         return False
-    texts = column.verbatim().categories[:100]
-    return bool(np.any([re.fullmatch(r"-?\d{1,5}([.,]\d+)? ?[a-z]{0,4}", text) for text in texts]))
+    texts = column.cells.distinct[:100]
+    return any(re.fullmatch(r"-?\d{1,5}([.,]\d+)? ?[a-z]{0,4}", tidy(text)) for text in texts)

@@ -156,8 +156,8 @@ def _lines(given: Table, fields: Fields, needs: _Needs) -> TableRows:
     is_till = is_asked or table is not given or found is None
     if needs.by_id:
         fields.required(table, "id")
-    if found is None and fields.is_stock and dates:
-        found = ResultFields(fields.column(table, "arm"), layouts.unit_lines(table, fields))
+    if found is None and fields.is_stock and dates and not fields.column(table, "arm"):
+        found = ResultFields(outcome=layouts.unit_lines(table, fields))
     if found is None:
         lacking = ("state", "outcome") if fields.is_stock else ("outcome", "reward")
         raise results.missing_results(table, fields, needs.states, *lacking)

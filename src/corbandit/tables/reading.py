@@ -62,7 +62,10 @@ def read_tables(
     source: Any, expect: Iterable[str], is_survey: bool, pair: list[str], dialect: Dialect
 ) -> Iterator[Table]:
     """Like `read_table`, but it also takes a list of tables, or of rows with the headers `pair`."""
-    read = partial(read_table, expect=expect, is_survey=is_survey, **dialect._asdict())
+
+    def read(one: Any) -> Table:
+        return read_table(one, expect, is_survey, **dialect._asdict())
+
     if _is_table(source) or not isinstance(source, Iterable):
         yield read(source)
         return

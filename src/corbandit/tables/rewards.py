@@ -86,4 +86,4 @@ def _terms(rows: TableRows, line: Line, items: Items) -> Mapping[str, Floats]:
 
 def _is_near(given: Floats | float, due: Floats) -> Flags:
     """Single precision, or rounding to a cent, explains the difference."""
-    return np.isclose(given, due, rtol=1e-6, atol=1e-9) | (np.round(due, 2) == given)
+    return np.asarray(np.isclose(given, due, rtol=1e-6, atol=1e-9) | (np.round(due, 2) == given))

@@ -24,7 +24,7 @@ from corbandit.tables.columns import Column
 from corbandit.tables.dates import read_times
 from corbandit.tables.field_names import Fields, feature_header
 from corbandit.tables.table import Table
-from corbandit.tables.table_rows import TEXTS, TableRows
+from corbandit.tables.table_rows import BLANK_PART, TEXTS, TableRows
 
 ENDLESS = dict.fromkeys(["inf", "infinite", "infinity", "never", "forever", "∞"], np.inf)
 
@@ -69,12 +69,12 @@ def read_groups(columns: Sequence[Column], rows: int) -> Categories:
     codes, parts = np.zeros(rows, np.int64), list[tuple[str, ...]]([()])
     for column in columns:
         own = as_categories(column.categories())
-        names = ("", *own.names)
+        names = (BLANK_PART, *own.names)
         codes, pairs = pd.factorize(codes * len(names) + own.codes + 1)
         with located(f"column {column.name!r}"):
             check_group_count(len(pairs) - 1)
         parts = [(*parts[pair // len(names)], names[pair % len(names)]) for pair in pairs.tolist()]
-    groups = [checked_group(joined_name(of)) if any(of) else None for of in parts]
+    groups = [checked_group(joined_name(of)) if {*of} - {BLANK_PART} else None for of in parts]
     check_group_count(len(set(groups) - {None}))
     return Categories.of(groups)[codes]
 

@@ -15,6 +15,7 @@ from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories, Selection, Situations, joined_columns
 
 TEXTS = ("key", "id", "customer", "split")
+BLANK_PART = "-"  # in a group's name, where one of its columns is empty
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +129,8 @@ class TableRows:
         parts = [name_parts(name) if name and width > 1 else (name,) for name in groups]
         columns: dict[str, Any] = {}
         for position, header in enumerate(self.group_columns):
-            cells = [of[position] or None if position < len(of) else None for of in parts]
+            texts = [of[position] if position < len(of) else None for of in parts]
+            cells = [None if text == BLANK_PART else text for text in texts]
             are_numbers = header in self.numbered_groups and all(
                 cell and cell.removeprefix("-").isdecimal() for cell in cells
             )

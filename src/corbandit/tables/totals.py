@@ -60,7 +60,7 @@ def _labelled(cells: Cells, rows: Ints) -> Iterator[tuple[str, Ints]]:
     labels = cells.distinct[hints.fillna(False).to_numpy(bool)].items()
     if codes := [code for code, cell in labels if _POSSIBLE.search(str(cell))]:
         own = cells.codes[rows]
-        found = np.flatnonzero(np.isin(own, codes))
+        found = np.flatnonzero(np.isin(own, np.array(codes)))
         for _, group in pd.Series(found).groupby(own[found]):
             yield str(cells.distinct[own[group.iloc[0]]]), group.to_numpy()
 

@@ -172,9 +172,7 @@ def _with_counts(
 def _about(row: Mapping[str, Any]) -> list[str]:
     """Stores hold keys that were made of these texts, so they must never change."""
     time = row.get("time")
-    utc = time and (
-        time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    )
+    utc = time and (time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC))
     return [str(utc if name == "time" else row[name]) for name in row if name not in _RESULTS]
 
 

@@ -155,8 +155,10 @@ def _repeat(history: list[Event]) -> dict[str, Any]:
 
 def _known_lines(session: Session, history: list[Event], new: Lines) -> Lines:
     """A day that was stored with no lines is known only by its total."""
-    if not history or (lines := (history[-1].content or {}).get("lines")) is not None:
-        return lines if history else {}
+    if not history:
+        return {}
+    if lines := (history[-1].content or {}).get("lines"):
+        return dict(lines)
     totals = [float(label) for event in history for label in event.results or ()]
     # Release 0.2 cut a demand to the largest quantity, and stored that as the arm.
     most = np.inf if history[0].was_chosen else session.arm_of(history[0]) or np.inf
