@@ -52,8 +52,9 @@ class Closures:
         self._kinds: dict[Hashable, Floats] = {}  # series x (closed, seen); the stranger has all's
 
     def enrol(self, size: int) -> None:
-        for name in ("_weekdays", "_weeks", "_spells", "_ages", "_starts", "_hazards"):
-            setattr(self, name, with_room(getattr(self, name), size))
+        if size > len(self._spells):
+            for name in ("_weekdays", "_weeks", "_spells", "_ages", "_starts", "_hazards"):
+                setattr(self, name, with_room(getattr(self, name), size))
 
     def wait(self, periods: float) -> None:
         """Let spells begin and end."""
@@ -77,7 +78,12 @@ class Closures:
         return ClosedChances(self._weekdays[series, occasion.weekday], odds / (1 + odds), spells)
 
     def learn(
-        self, series: Ints, occasion: Occasion, before: ClosedChances, evidence: Floats
+        self,
+        series: Ints,
+        occasion: Occasion,
+        before: ClosedChances,
+        evidence: Floats,
+        counts: Floats,
     ) -> None:
         """`evidence` is how many times likelier each distinct series' results are, if closed."""
         rows, total = as_slice(series), before.total
@@ -90,14 +96,15 @@ class Closures:
             weeks = self._weeks[:, occasion.weekday]
             weeks[rows, 0], weeks[rows, 1] = (weeks[rows, 0] + 1) * (weekday > 0.5), 0
 
-        odds = with_room(self._odds.get(occasion.name, np.ones(1)), len(self._spells))
-        told = odds[rows] * gain * (1 - before.occasion) / (1 - special)
-        odds[rows] = told = np.minimum(np.maximum(told, _ODDS[0]), _ODDS[1])
-        odds[0] = math.exp(np.log(told).sum() / len(told))
-        self._odds[occasion.name], tallies = odds, self._tallies(occasion)
-        tallies[rows, 0] += special
-        tallies[rows, 1] += 1
-        tallies[0] += special.sum(), len(special)
+        if occasion.name is not None:
+            odds = with_room(self._odds.get(occasion.name, np.ones(1)), len(self._spells))
+            told = odds[rows] * gain * (1 - before.occasion) / (1 - special)
+            odds[rows] = told = np.minimum(np.maximum(told, _ODDS[0]), _ODDS[1])
+            odds[0] = math.exp(np.log(told).sum() / len(told))
+            self._odds[occasion.name] = odds
+        tallies, more = self._tallies(occasion), np.array([special * counts, counts]).T
+        tallies[rows] += more
+        tallies[0] += more.sum(axis=0)
         self._kinds[occasion.kind] = tallies
 
         chance = 1 - before.spell
@@ -151,7 +158,7 @@ class MissingDays:
             occasion, evidence = occasion_of(self._calendar, other), 1e6 * (latest < other < day)
             self._closures.wait(1)
             before = self._closures.chances(_SHOP, occasion)
-            self._closures.learn(_SHOP, occasion, before, np.full(1, evidence))
+            self._closures.learn(_SHOP, occasion, before, np.full(1, evidence), np.ones(1))
 
     def chances(self, day: float) -> Floats | None:
         """Of the weekday's switch and of the occasion's, as a column."""

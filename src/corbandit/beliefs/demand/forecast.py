@@ -27,7 +27,7 @@ class DemandForecast(Forecast):
     shape: Floats  # rows x bins
     grains: Floats
     chances: ClosedChances
-    lasting: Floats  # the share of the variance that a series' other periods have too
+    doubts: Floats  # the variance of the log rate that a series' other periods share
     runs: Floats  # how far the latest run of sell-outs has passed the plausible, in log chance
     is_blind: Flags
 
@@ -40,10 +40,12 @@ class DemandForecast(Forecast):
 
     @cached_property
     def open_mean(self) -> Floats:
-        """It is summed from quantiles before rounding, and so is smooth even for slow goods."""
-        units, half = self.law.units_at(self._unshaped(ndtr(_SCORES)[None])), self.grains / 2
-        rounded = np.where(units > 2 * half, units, np.maximum(2 * units - 2 * half * 0.5, 0))
-        return np.asarray(np.minimum(rounded, np.maximum(units, 2 * half)) @ _SCORE_SHARES)
+        """The first unit is counted by its chance, and the rest from quantiles before rounding."""
+        first = 1 - self._shaped(self.law.below(np.log(self.grains / 2 + OFFSET)))
+        units = self.law.units_at(self._unshaped(ndtr(_SCORES)[None]))
+        return np.asarray(
+            (first * self.grains)[:, 0] + np.maximum(units - self.grains, 0) @ _SCORE_SHARES
+        )
 
     def cdf(self, units: Floats) -> Floats:
         given = np.reshape(units, (len(self.closed), -1)) if len(self.closed) else units
@@ -59,21 +61,19 @@ class DemandForecast(Forecast):
         return np.where(given > closed, units, 0).reshape(np.shape(shares))
 
     def testing_shares(self, shares: Floats) -> Floats:
-        excess = self.runs * (self.chances.planned < 0.5)
-        is_due = self.is_blind & (shares > 0)
-        if excess.any():
+        if self.runs.any():
+            excess = self.runs * (self.chances.planned < 0.5)
             times = np.minimum(np.exp(_RAISE * excess), _MOST_RAISED)
             ceiling = self.cdf(times * self.quantile(shares) + 1) - _EDGE
             raised = np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling)
             shares = np.where(shares > 0, np.maximum(shares, raised), shares)
-        if is_due.any():
-            shares = np.maximum(shares, is_due * (self.cdf(0 * shares) + _EDGE))
         return shares
 
     def draws(self, series: Ints, count: int, rng: np.random.Generator) -> Floats:
         """Rows x count. Rows with the same series share what lasts, and any spell of closure."""
         distinct, places = np.unique(series, return_inverse=True)
-        lasting, steps = self.lasting[:, None].astype(np.float32), 1 / (_SCORES[1] - _SCORES[0])
+        lasting = np.minimum(self.law.share_of_variance(self.doubts[:, None]), 1).astype(np.float32)
+        steps = 1 / float(_SCORES[1] - _SCORES[0])
         scores = rng.standard_normal((len(distinct), count), np.float32)[places]
         scores *= steps * np.sqrt(lasting)
         scores += rng.standard_normal(scores.shape, np.float32) * (steps * np.sqrt(1 - lasting))

@@ -1,60 +1,34 @@
 """The belief for stocking, where a result shows the demand, or that it reached the stock."""
 
-import pickle
-
 import numpy as np
 from scipy.special import ndtri
 
-from corbandit.arrays import Floats
+from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import LastingChange, Outlook, Setup
+from corbandit.beliefs.demand.blocks import BlockLearning
 from corbandit.beliefs.demand.forecast import DemandForecast
 from corbandit.beliefs.demand.law import DemandLaw
 from corbandit.beliefs.demand.regression import DemandRegression
 from corbandit.beliefs.forecasts import Forecaster
-from corbandit.beliefs.regression.change import LEVEL
+from corbandit.beliefs.regression.change import SPELL
 from corbandit.beliefs.varying import Effect
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations
 
-_BLOCK = 32  # undated rows that are learnt together
-_MOST_REPLAYED = 64  # periods
 _MOST_STATES = 400  # of an outlook
 _MOST_ARMS = 60  # of an outlook on an open range
 
 
 class DemandForecaster(Forecaster):
-    """A period is learnt whole, when a later one begins or a question is asked.
-
-    If more of its results come after that, it is learnt again from a copy that trails behind.
-    """
-
     def __init__(self, setup: Setup) -> None:
-        self._current, self._trailing = DemandRegression(setup), DemandRegression(setup)
-        self._since: list[tuple[float, Pulls]] = []  # the closed periods that the copy lacks
-        self._day, self._open = -np.inf, list[Pulls]()
-        self._learnt = 0  # of the open period's batches
+        self._blocks = BlockLearning(self._start(setup))
 
     def learn(self, pulls: Pulls) -> None:
-        if not len(pulls):
-            return
-        day = float(np.floor(pulls.situations.days[0]))
-        if day == day:
-            if day != self._day:
-                self._close()
-            self._day = day
-            self._open.append(pulls)
-            return
-        while len(pulls):
-            if (room := _BLOCK - sum(map(len, self._open))) <= 0:
-                self._close()
-                continue
-            self._open.append(pulls[:room])
-            pulls = pulls[room:]
+        self._blocks.add(pulls)
 
     def coming_days(self, periods: int) -> Floats:
-        calendar = self.regression.calendar
-        return calendar.coming_days(periods)
+        return self.regression.calendar.coming_days(periods)
 
     def forecast(self, situations: Situations) -> DemandForecast:
         regression = self.regression
@@ -63,7 +37,7 @@ class DemandForecaster(Forecaster):
     def paths(self, situations: Situations, count: int, rng: np.random.Generator) -> Floats:
         return self.forecast(situations).draws(situations.groups.codes, count, rng)
 
-    def has_seen(self, groups: Categories) -> np.ndarray:
+    def has_seen(self, groups: Categories) -> Flags:
         return self.regression.weights.find(groups) > 0
 
     def grains(self, groups: Categories) -> Floats:
@@ -78,8 +52,8 @@ class DemandForecaster(Forecaster):
         for name, column in regression.special_columns.items():
             parts.setdefault(name, []).append(column)
             departures[:, column] = rates.forms[:, column]
-        parts["recent days"] = [LEVEL + 1]
-        departures[:, LEVEL + 1] = rates.forms[:, LEVEL + 1]
+        parts["recent days"] = [SPELL]
+        departures[:, SPELL] = rates.forms[:, SPELL]
         logs = {}
         for name, columns in parts.items():
             forms = np.zeros(departures.shape)
@@ -108,24 +82,10 @@ class DemandForecaster(Forecaster):
 
     @property
     def regression(self) -> DemandRegression:
-        """With every result so far."""
-        if self._learnt < len(self._open):
-            if self._learnt:
-                for day, pulls in self._since:
-                    self._trailing.learn(day, pulls)
-                self._current, self._since = _copy_of(self._trailing), []
-            self._open = [Pulls.joined(self._open)]
-            self._current.learn(self._day, self._open[0])
-            self._learnt = 1
-        return self._current
+        return self._blocks.regression
 
-    def _close(self) -> None:
-        if self._open:
-            regression = self.regression
-            self._since.append((self._day, self._open[0]))
-            if len(self._since) >= _MOST_REPLAYED:
-                self._trailing, self._since = _copy_of(regression), []
-        self._open, self._learnt = [], 0
+    def _start(self, setup: Setup) -> DemandRegression:
+        return DemandRegression(setup)
 
     def _outlook(self, request: Requests, draws: int, rng: np.random.Generator) -> Outlook:
         """Each draw has its own level, spread and shape."""
@@ -155,9 +115,3 @@ class DemandForecaster(Forecaster):
         price, cost, salvage = (request.terms[name][0] for name in ("price", "cost", "salvage"))
         means = (price - salvage) * sold[:, np.searchsorted(states, arms)] - (cost - salvage) * arms
         return Outlook(arms, means, states, np.maximum(-np.diff(reached, axis=1, append=0.0), 0))
-
-
-def _copy_of(regression: DemandRegression) -> DemandRegression:
-    """Many times quicker than `copy.deepcopy`, on tables of small entries."""
-    copy: DemandRegression = pickle.loads(pickle.dumps(regression, protocol=5))
-    return copy

@@ -39,6 +39,10 @@ class DemandLaw(NamedTuple):
         variance = leverage * (lumpiness / shifted + (swing + doubt) * leverage)
         return cls(np.log(shifted), _LOGISTIC * np.sqrt(variance), leverage)
 
+    def share_of_variance(self, doubt: Floats) -> Floats:
+        """How much of the scatter is down to some of the doubt about the log rate."""
+        return np.asarray(doubt * (_LOGISTIC * self.leverage / self.scale) ** 2)
+
     def below(self, places: Floats) -> Floats:
         return np.asarray(0.5 + 0.5 * np.tanh((places - self.centre) / (2 * self.scale)))
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.regression.hierarchy import with_room
+from corbandit.beliefs.regression.hierarchy import as_slice, with_room
 
 _LUMPINESS, _SWINGS = np.array(
     np.meshgrid([0.03, 0.7, 1.3, 3.0], np.square([0.03, 0.09, 0.16, 0.27, 0.45, 0.8]))
@@ -33,15 +33,22 @@ class Scatter:
         self._credit = np.zeros((1, len(_PRIOR)))
         self._popularity = np.exp(_PRIOR) / np.exp(_PRIOR).sum()  # summed over the series
         self._held = np.zeros((1, len(_PRIOR)))  # each series' part of that
+        self._variances = (self._popularity[None] @ _ROOTS) ** 2
         self._bins, self._all_bins = np.zeros((1, BINS)), np.zeros(BINS)
 
     def enrol(self, size: int) -> None:
-        self.grains, self._credit = with_room(self.grains, size), with_room(self._credit, size)
-        self._held, self._bins = with_room(self._held, size), with_room(self._bins, size)
+        if size > len(self.grains):
+            for name in ("grains", "_credit", "_held", "_variances", "_bins"):
+                setattr(self, name, with_room(getattr(self, name), size))
+
+    def refined(self, series: Ints, sales: Floats) -> Floats:
+        """Each row's grain, as a column, now that these sales have been seen."""
+        self.grains[series[sales % 1 > 0]] = FINE
+        return self.grains[series, None]
 
     def variances(self, series: Ints) -> Floats:
         """The lumpiness and the swing, each as a column with a row for each series given."""
-        return np.asarray(((self._shares(series) @ _ROOTS) ** 2).T[:, :, None])
+        return np.asarray(self._variances[series].T[:, :, None])
 
     def shape(self, series: Ints) -> Floats:
         """Each series' share of results in each bin."""
@@ -59,12 +66,13 @@ class Scatter:
 
     def weigh(self, series: Ints, credit: Floats, bins: Floats, results: Floats) -> None:
         """Take in some distinct series' log likelihoods, and where their results fell."""
-        kept = _MEMORY ** results[:, None]
-        self._credit[series] = kept * self._credit[series] + credit
-        shares = self._shares(series)
-        self._popularity += (shares - self._held[series]).sum(axis=0)
-        self._held[series] = shares
-        self._bins[series] += bins
+        rows = as_slice(series)
+        self._credit[rows] = _MEMORY**results * self._credit[rows] + credit
+        shares = self._shares(rows)
+        self._popularity += (shares - self._held[rows]).sum(axis=0)
+        self._held[rows], self._variances[rows] = shares, (shares @ _ROOTS) ** 2
+        self._variances[0] = (self._popularity @ _ROOTS / self._popularity.sum()) ** 2
+        self._bins[rows] += bins
         self._all_bins += bins.sum(axis=0)
 
     def binned(self, series: Ints, lows: Floats, highs: Floats) -> Floats:
@@ -73,7 +81,7 @@ class Scatter:
         weights = np.maximum(overlaps, 0) * self.shape(series)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def _shares(self, series: Ints) -> Floats:
+    def _shares(self, series: Ints | slice) -> Floats:
         credit = self._credit[series]
         prior = np.maximum(self._popularity - self._held[series], 1e-12)
         shares = np.exp(credit - credit.max(axis=1, keepdims=True)) * prior

@@ -35,7 +35,7 @@ _UNTOLD = [(0.0, 0.0, _REPEATS * size) for size in _SIZES]
 class Occasion(NamedTuple):
     """What a day has in common with one in other years, as far as closures go."""
 
-    name: Hashable
+    name: Hashable  # None if nothing sets it apart
     kind: Hashable  # occasions of a kind are about equally likely to be closed
     prior: float  # that chance, before any result
     weekday: int = NO_WEEKDAY
@@ -103,8 +103,8 @@ def effect_keys(calendar: Calendar, day: float) -> list[_Key]:
 
 def occasion_of(calendar: Calendar, day: float, flags: tuple[str, ...] = ()) -> Occasion:
     """`flags` names the two-valued features that have their rarer value."""
-    if not math.isfinite(day):
-        return Occasion(flags, flags, _CLOSED_ON_DATES)
+    if not math.isfinite(day) or (flags and calendar.is_blank):
+        return Occasion(flags or None, (), _CLOSED_ON_DATES)
     when, holiday = date_of(day), calendar.holiday(day)
     if calendar.period != DAY:
         return Occasion((_week_of(when), flags), flags, _CLOSED_ON_DATES)

@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.demand.blind_spots import BlindSpots
 from corbandit.beliefs.demand.closures import ClosedChances, Closures, MissingDays, shared_evidence
 from corbandit.beliefs.demand.forecast import DemandForecast
-from corbandit.beliefs.demand.law import DemandLaw, place_of
-from corbandit.beliefs.demand.noise import CANDIDATES, FINE, Scatter
+from corbandit.beliefs.demand.law import DemandLaw
+from corbandit.beliefs.demand.noise import CANDIDATES, Scatter
 from corbandit.beliefs.demand.occasions import Occasion, OccasionEffects, effect_keys, occasion_of
+from corbandit.beliefs.demand.sales import Sold
 from corbandit.beliefs.regression.calendar import DAY, Calendar
-from corbandit.beliefs.regression.change import JUMPS, LEVEL, Change
+from corbandit.beliefs.regression.change import JUMP_BLUR, JUMPS, LEVEL, Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
-from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, Reading, with_room
+from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, Reading
 from corbandit.beliefs.regression.rivals import Volatility
 from corbandit.model.pulls import Pulls
-from corbandit.model.situations import Situations
+from corbandit.model.situations import Categories, Situations
 
 _LEVEL = Prior(9.0, 2.0, worth=2.0, drift=1.0)
 _PRIORS = EncoderPriors(
@@ -33,27 +36,19 @@ _PRIORS = EncoderPriors(
 _EVENING_OUT = Prior(0.25, 0.02)
 _VOLATILITY = Volatility((0.002, 0.008, 0.025, 0.07, 0.15), (0.02, 0.08, 0.18, 0.4), (0.01,))
 _USUAL_LEVEL = 10.0  # units, where there is no list of quantities to go by
-
-_NODES = np.linspace(-3.9, 3.9, 13)  # deviations
-_NODE_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
-_MOMENTS = np.column_stack([_NODE_WEIGHTS * _NODES**power for power in range(3)])
-_BLURRED = 0.15  # the share of the doubt that goes into the law, so that the nodes can resolve it
-_JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2
 _LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
 _MOST_PASSES = 6
-_UNBOUNDED = 1e9  # a place
-_PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no cause for a test
-_MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
-_LEAST_HOPED = 0.6  # units a period, however dead a series seems
+_STEPS, _STEP_BLURS = np.append(0, JUMPS), np.append(0, JUMP_BLUR)  # no jump, and then each
 
 
-class _Sales(NamedTuple):
-    """Some rows' results, and what they are judged by. Most are columns."""
-
-    edges: Floats  # 2 x rows x 1: the places between which each demand lay
-    lumpiness: Floats
-    swing: Floats
-    closure_odds: Floats  # 0 where something was sold
+class LogRates(NamedTuple):
+    series: Ints
+    forms: Floats
+    mean: Floats
+    doubt: Floats  # the variance of a usual period's
+    shock: Floats  # what the period itself adds to that
+    special: Floats  # the part of the mean that is the occasion's
+    periods: Floats  # how far ahead each row is
 
 
 class DemandRegression:
@@ -74,17 +69,18 @@ class DemandRegression:
         self.encoder = Encoder(setup.features, _PRIORS, self.weights, self.calendar)
         self.scatter, self.occasions, self.closures = Scatter(), OccasionEffects(), Closures()
         self._gaps = MissingDays(self.calendar) if setup.gaps_are_closures else None
-        self._evening_out: dict[str, int] = {}  # a column for "holiday", and for each flag
-        self._runs = np.zeros(1)  # minus the log chance of each series' latest run of sell-outs
-        self._shown = np.full(1, math.nan)  # when its results last showed anything
-        self._is_sighted = np.zeros(1, np.bool_)  # whether its demand was ever seen whole
-        self._clock = 0.0  # in periods
+        self.blind_spots = BlindSpots()
+        self.special_columns: dict[str, int] = {}  # for "holiday", and for each flag
+        self._marker = next((n for n, kind in setup.features.kinds.items() if kind != "number"), "")
+        self._undated, self._review_at = 0.0, 0.0  # results
 
     def learn(self, day: float, pulls: Pulls) -> None:
-        """Take in all of a day's results or, at -inf, some that have no date."""
+        """Take in a day's results or, at -inf, some that have no date."""
         self._open(day)
         self.encoder.note(pulls.situations)
-        series = self._enrol(pulls)
+        series = self.weights.enrol(pulls.situations.groups)
+        for part in (self.scatter, self.closures, self.blind_spots):
+            part.enrol(self.weights.size)
         shows = (pulls.counts > 0) & ((pulls.outcomes > 0) | ~pulls.sold_out)
         if not shows.all():
             self.closures.miss(series[~shows], occasion_of(self.calendar, day))
@@ -93,173 +89,149 @@ class DemandRegression:
             return
         forms = self.forms(series, pulls.situations, is_result=True)
         self.change.mark(forms)
-        reading, counts = self.weights.read(series, forms), pulls.counts
-        edges, (lumpiness, swing) = self._edges(series, pulls), self.scatter.variances(series)
-        sales = _Sales(edges, lumpiness, swing, 0 * swing)
-        sales = sales._replace(closure_odds=self._learn_closures(pulls, reading, sales)[:, None])
-        mean, doubt, after = self._absorb(reading, forms, sales, counts)
+        reading, grains = (
+            self.weights.read(series, forms),
+            self.scatter.refined(series, pulls.outcomes),
+        )
+        sold = Sold(self.blind_spots.edges(series, pulls, grains), *self.scatter.variances(series))
+        sold = sold._replace(closure_odds=self._learn_closures(pulls, reading, sold))
+        mean, doubt = self._absorb(reading, forms, sold, pulls.counts)
 
-        self.weights.own_mean[series, LEVEL] += np.maximum(_LEAST_LOG_RATE - after, 0)
-        law = DemandLaw.of(mean, doubt, lumpiness, swing)
-        usual = law.between(edges)
-        opened = counts[:, None] * usual / (usual + sales.closure_odds)
-        rivals = DemandLaw.of(mean, doubt, *CANDIDATES).between(edges)
-        credit = counts[:, None] * np.log(rivals + sales.closure_odds)
-        lows, highs = law.below(edges)
-        bins = opened * self.scatter.binned(series, lows, highs)
-        distinct, totals = _by_series(series, credit, bins, opened[:, 0])
+        laws = sold.law(mean + _STEPS, doubt + _STEP_BLURS)
+        law, likelihoods = DemandLaw(*(part[:, :1] for part in laws)), sold.likelihood(laws)
+        self.blind_spots.note(series, pulls, grains, law)
+        opened = pulls.counts[:, None] * (1 - sold.closure_odds / likelihoods[:, :1])
+        credit = pulls.counts[:, None] * np.log(
+            sold.likelihood(DemandLaw.of(mean, doubt, *CANDIDATES))
+        )
+        bins = opened * self.scatter.binned(series, *law.below(sold.edges))
+        distinct, totals = _by_series(series, credit, bins, opened)
         self.scatter.weigh(distinct, *totals)
-        self._note_runs(series, pulls, law)
-        if not math.isfinite(day):
-            self.weights.refit()
+        if math.isfinite(day):
+            self.occasions.learn(effect_keys(self.calendar, day), *self.change.common_surprise())
+            is_plain = len(distinct) == len(series) and pulls.counts.max() == 1
+            self.change.close(
+                distinct, likelihoods[:, 1:] / likelihoods[:, :1] if is_plain else None
+            )
             return
-        keys = effect_keys(self.calendar, day)
-        self.occasions.learn(keys, *self.change.common_surprise())
-        evidence = None
-        if len(distinct) == len(series):
-            jumped = DemandLaw.of(mean + JUMPS, doubt + _JUMP_BLUR, lumpiness, swing).between(edges)
-            evidence = (jumped + sales.closure_odds) / (usual + sales.closure_odds)
-        self.change.close(distinct, evidence)
+        self._undated += pulls.counts.sum()
+        if self._undated >= self._review_at:
+            self._review_at = 1.5 * self._undated
+            self.weights.refit()
 
     def forms(self, series: Ints, situations: Situations, *, is_result: bool = False) -> Floats:
         """A holiday Monday is no Monday, so a special day has a column that undoes the weekday."""
         special = dict(self._special_rows(situations))
-        for name in special.keys() - self._evening_out.keys() if is_result else ():
-            self._evening_out[name] = self.weights.add_column(self.weights.add_family(_EVENING_OUT))
+        for name in special.keys() - self.special_columns.keys() if is_result else ():
+            self.special_columns[name] = self.weights.add_column(
+                self.weights.add_family(_EVENING_OUT)
+            )
         forms = self.encoder.forms(situations)
         for name, rows in special.items():
-            if name in self._evening_out:
+            if name in self.special_columns:
                 usual = self.encoder.departures(forms[rows])
-                forms[rows, self._evening_out[name]] = -self.weights.read(series[rows], usual).mean
+                forms[rows, self.special_columns[name]] = -self.weights.read(
+                    series[rows], usual
+                ).mean
         return forms
 
-    def log_rates(self, situations: Situations) -> "LogRates":
+    def log_rates(self, situations: Situations) -> LogRates:
         series = self.weights.find(situations.groups)
-        forms, periods = self.forms(series, situations), self.periods_until(situations)
+        forms, periods = self.forms(series, situations), self._periods_until(situations)
         self.change.mark(forms, periods)
         reading, ahead = self.weights.read(series, forms), self.change.ahead(series, forms, periods)
         special = np.zeros((2, len(series)))
         for day, rows in _by_day(situations):
             special[0, rows], special[1, rows] = self.occasions.law(effect_keys(self.calendar, day))
         mean, doubt = reading.mean + ahead.mean + special[0], reading.variance + ahead.variance
-        return LogRates(series, forms, mean, doubt, ahead.shock + special[1], special[0])
+        return LogRates(series, forms, mean, doubt, ahead.shock + special[1], special[0], periods)
 
-    def forecast(self, situations: Situations, rates: "LogRates") -> DemandForecast:
+    def forecast(self, situations: Situations, rates: LogRates) -> DemandForecast:
         series, (lumpiness, swing) = rates.series, self.scatter.variances(rates.series)
-        doubt = (rates.doubt + rates.shock)[:, None]
-        law = DemandLaw.of(rates.mean[:, None], doubt, lumpiness, swing)
-        lasting = (
-            rates.doubt / (swing + doubt + lumpiness / np.exp(law.centre) / law.leverage)[:, 0]
+        law = DemandLaw.of(
+            rates.mean[:, None], (rates.doubt + rates.shock)[:, None], lumpiness, swing
         )
-        chances, periods = np.zeros((3, len(series))), self.periods_until(situations)
-        is_unchecked = np.zeros(len(series), np.bool_)
+        chances, is_unchecked = np.zeros((3, len(series))), np.zeros(len(series), np.bool_)
         for day, occasion, rows in self._occasions(situations):
-            chances[:, rows] = self.closures.chances(series[rows], occasion, periods[rows][0])
-            is_unchecked[rows] = self.closures.are_unchecked(series[rows], occasion)
+            chances[:, rows] = self.closures.chances(series[rows], occasion, rates.periods[rows][0])
+            if chances[0, rows].max() > 0.5:
+                is_unchecked[rows] = self.closures.are_unchecked(series[rows], occasion)
             if self._gaps and (shut := self._gaps.chances(day)) is not None:
                 chances[:2, rows] += (1 - chances[:2, rows]) * shut
-        blind = np.fmax(self._clock - self._shown[series], 0) + 1
-        is_due = blind * np.maximum(np.exp(np.minimum(rates.mean, 5)), _LEAST_HOPED) > _MOST_UNSEEN
-        is_due |= self._runs[series] > _PLAUSIBLE_RUN
-        is_blind = np.where(chances[0] > 0.5, is_unchecked, is_due) & (chances[1] < 0.5)
+        is_due = self.blind_spots.are_due_a_look(series, rates.mean)
         return DemandForecast(
             law,
             self.scatter.shape(series),
             self.scatter.grains[series, None],
             ClosedChances(*chances),
-            lasting,
-            np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0),
-            is_blind,
+            rates.doubt,
+            self.blind_spots.suspicions(series),
+            np.where(chances[0] > 0.5, is_unchecked, is_due) & (chances[1] < 0.5),
         )
 
-    def periods_until(self, situations: Situations) -> Floats:
-        """A row with no date is for the next period."""
-        return np.where(np.isnan(situations.days), 1, self.calendar.periods_until(situations.days))
-
-    @property
-    def special_columns(self) -> dict[str, int]:
-        return self._evening_out
+    def _periods_until(self, situations: Situations) -> Floats:
+        """A row with no date is for the next period, if there have been any."""
+        days = situations.days
+        is_next = np.isnan(days) & (not math.isnan(self.calendar.latest))
+        return self.calendar.periods_until(days) + is_next
 
     def _open(self, day: float) -> None:
         latest = self.calendar.latest
-        self.calendar.note(day)
-        keys, self.calendar.latest = effect_keys(self.calendar, day), latest
-        self.change.open(day, *self.occasions.law(keys))
+        self.change.open(day, lambda: self.occasions.law(effect_keys(self.calendar, day)))
         periods = (day - latest) / self.calendar.period if day > latest else 1.0
-        self._clock += periods
         self.closures.wait(periods)
+        self.blind_spots.wait(periods, self.weights.size)
         if self._gaps:
             self._gaps.note(latest, day)
 
-    def _enrol(self, pulls: Pulls) -> Ints:
-        series, size = self.weights.enrol(pulls.situations.groups), self.weights.size
-        if size > len(self._runs):
-            self.scatter.enrol(size)
-            self.closures.enrol(size)
-            self._runs, self._shown = with_room(self._runs, size), with_room(self._shown, size)
-            self._is_sighted = with_room(self._is_sighted, size)
-        self._shown[series] = np.fmin(self._shown[series], self._clock)
-        return series
-
-    def _edges(self, series: Ints, pulls: Pulls) -> Floats:
-        """Until a series' demand has been seen whole, a sell-out means at most twice the sales."""
-        sold = pulls.outcomes
-        self.scatter.grains[series[sold != np.floor(sold)]] = FINE
-        self._is_sighted[series[~pulls.sold_out]] = True
-        half = self.scatter.grains[series] / 2
-        edges = place_of(
-            np.array([sold - half, np.where(pulls.sold_out, 2 * sold + 2, sold) + half])
-        )
-        edges[1, pulls.sold_out & self._is_sighted[series]] = _UNBOUNDED
-        return edges[:, :, None]
-
-    def _learn_closures(self, pulls: Pulls, reading: Reading, sales: _Sales) -> Floats:
+    def _learn_closures(self, pulls: Pulls, reading: Reading, sold: Sold) -> Floats:
         """Returns what to add to each row's likelihood, for the chance that it was closed."""
-        mean, doubt = reading.mean[:, None], reading.variance[:, None]
-        usual = DemandLaw.of(mean, doubt, sales.lumpiness, sales.swing).between(sales.edges)[:, 0]
-        evidence, odds = (pulls.outcomes == 0) / usual, np.zeros(len(pulls))
+        usual, odds = np.ones(len(pulls)), np.zeros(len(pulls))
+        if not pulls.outcomes.all():
+            usual = sold.likelihood(sold.law(reading.mean[:, None], reading.variance[:, None]))[
+                :, 0
+            ]
+        evidence = (pulls.outcomes == 0) / usual
         for _, occasion, rows in self._occasions(pulls.situations):
             series, told = reading.series[rows], evidence[rows]
             before = self.closures.chances(series, occasion)
-            told = shared_evidence(before.total, told)
-            odds[rows] = told * usual[rows] * before.total / (1 - before.total + 1e-9)
-            distinct, [logs] = _by_series(series, np.log(told + 1e-300))
+            if told.any():
+                told = shared_evidence(before.total, told)
+                odds[rows] = told * usual[rows] * before.total / (1 - before.total + 1e-9)
+            distinct, [logs, counts] = _by_series(series, np.log(told + 1e-300), pulls.counts[rows])
             if len(distinct) < len(series):
                 before = self.closures.chances(distinct, occasion)
-            self.closures.learn(distinct, occasion, before, np.exp(np.minimum(logs, 30)))
-        return odds
+            self.closures.learn(distinct, occasion, before, np.exp(np.minimum(logs, 30)), counts)
+        return odds[:, None]
 
     def _absorb(
-        self, reading: Reading, forms: Floats, sales: _Sales, counts: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """Expectation propagation.
+        self, reading: Reading, forms: Floats, sold: Sold, counts: Floats
+    ) -> tuple[Floats, Floats]:
+        """Expectation propagation. Returns each row's mean and doubt, given all other results.
 
-        Returns each row's mean and doubt given all other results, and its mean given its own too.
+        One pass is enough unless the rows say much about each other.
         """
+        mean, doubt, series = reading.mean, reading.variance, reading.series
         precision, pull = np.zeros((2, len(counts)))  # of one result, about a form of 0
-        for passes in range(1, _MOST_PASSES + 1):
-            doubt = 1 / np.maximum(1 / reading.variance - precision, 0.01 / reading.variance)
-            mean = reading.mean + doubt * (precision * reading.mean - pull)
-            new_precision, new_pull = _site(mean, doubt, sales)
+        for passes in range(_MOST_PASSES):
+            if passes:
+                reading = self.weights.read(series, forms)
+                doubt = 1 / np.maximum(1 / reading.variance - precision, 0.01 / reading.variance)
+                mean = reading.mean + doubt * (precision * reading.mean - pull)
+            new_precision, new_pull = sold.factor(mean, doubt)
             more, harder = new_precision - precision, new_pull + new_precision * mean - pull
             self.weights.absorb(reading, counts * more, counts * (harder - more * reading.mean))
-            precision, pull = precision + more, pull + harder
-            told = np.abs(more) * reading.variance
-            by_others = np.bincount(reading.series, counts * told)[reading.series] - told
-            surprise, total = self.change.common_surprise()
-            is_common = passes == 1 and len(counts) > 1 and surprise**2 > 4 * total
-            if by_others.max() < 0.5 and not is_common:
+            precision, pull = new_precision, pull + harder
+            if len(counts) == 1 == counts[0]:
                 break
-            reading = self.weights.read(reading.series, forms)
-        return mean[:, None], doubt[:, None], (mean + doubt * pull) / (1 + doubt * precision)
-
-    def _note_runs(self, series: Ints, pulls: Pulls, law: DemandLaw) -> None:
-        self._shown[series] = self._clock
-        half = self.scatter.grains[series] / 2
-        edges = place_of(np.array([pulls.outcomes - half, pulls.outcomes + half]))
-        reached = 1 - law.below(edges[:, :, None]).mean(axis=0)[:, 0]
-        self._runs[series] -= np.log(np.maximum(reached, 0.02))
-        self._runs[series[~(pulls.sold_out & self._is_sighted[series])]] = 0
+            told = np.abs(more) * reading.variance
+            surprise, total = self.change.common_surprise()
+            is_common = not passes and surprise**2 > 4 * total
+            if not is_common and (np.bincount(series, counts * told)[series] - told).max() < 0.5:
+                break
+        shortfall = _LEAST_LOG_RATE - (mean + doubt * pull) / (1 + doubt * precision)
+        self.weights.own_mean[series, LEVEL] += np.maximum(shortfall, 0)
+        return mean[:, None], doubt[:, None]
 
     def _special_rows(self, situations: Situations) -> Iterator[tuple[str, Flags]]:
         yield from self.encoder.raised_flags(situations)
@@ -271,39 +243,26 @@ class DemandRegression:
                 yield "holiday", np.isin(np.floor(situations.days), days)
 
     def _occasions(self, situations: Situations) -> Iterator[tuple[float, Occasion, Ints | slice]]:
-        flags = dict(self.encoder.raised_flags(situations))
+        """Where there is no calendar to go by, the first category may mark the closed days."""
+        marks = dict(self.encoder.raised_flags(situations))
+        column = situations.context.get(self._marker)
+        if self.calendar.is_blank and isinstance(column, Categories):
+            for code in np.unique(column.codes[column.codes >= 0]).tolist():
+                marks[f"{self._marker}={column.names[code]}"] = column.codes == code
         for day, rows in _by_day(situations):
-            if not flags:
+            if not marks:
                 yield day, occasion_of(self.calendar, day), rows
                 continue
-            raised = np.array([column[rows] for column in flags.values()])
-            codes = 2 ** np.arange(len(flags)) @ raised
-            for code in np.unique(codes).tolist():
-                names = tuple(name for bit, name in enumerate(flags) if code >> bit & 1)
-                places = np.arange(len(situations))[rows][codes == code]
-                yield day, occasion_of(self.calendar, day, names), places
-
-
-class LogRates(NamedTuple):
-    series: Ints
-    forms: Floats
-    mean: Floats
-    doubt: Floats  # the variance of a usual period's
-    shock: Floats  # what the period itself adds to that
-    special: Floats  # the part of the mean that is the occasion's
-
-
-def _site(mean: Floats, doubt: Floats, sales: _Sales) -> tuple[Floats, Floats]:
-    """The precision and the pull, about the mean, that match each posterior's two moments."""
-    spread = np.sqrt((1 - _BLURRED) * doubt)
-    nodes = mean[:, None] + spread[:, None] * _NODES
-    law = DemandLaw.of(nodes, _BLURRED * doubt[:, None], sales.lumpiness, sales.swing)
-    total, first, second = ((law.between(sales.edges) + sales.closure_odds) @ _MOMENTS).T
-    moved = first / total
-    lost = (_MOMENTS[:, 2].sum() - second / total + moved**2) / (1 - _BLURRED)
-    least = sales.swing[:, 0] / (sales.swing[:, 0] + doubt)
-    left = np.minimum(np.maximum(1 - lost, least), 1)
-    return (1 / left - 1) / doubt, moved / spread / left
+            raised = np.column_stack([column[rows] for column in marks.values()])
+            is_one = (raised == raised[0]).all()
+            kinds, places = (
+                (raised[:1], 0) if is_one else np.unique(raised, axis=0, return_inverse=True)
+            )
+            for place, kind in enumerate(kinds):
+                some = (
+                    rows if is_one else np.arange(len(situations))[rows][np.ravel(places) == place]
+                )
+                yield day, occasion_of(self.calendar, day, tuple(compress(marks, kind))), some
 
 
 def _by_day(situations: Situations) -> Iterator[tuple[float, Ints | slice]]:

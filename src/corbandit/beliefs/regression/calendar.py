@@ -32,9 +32,14 @@ class Calendar:
             self.latest = day
 
     @property
+    def is_blank(self) -> bool:
+        """Whether it has yet to see two different days."""
+        return self._shortest == math.inf
+
+    @property
     def period(self) -> float:
         """In days: `DAY`, `WEEK` or `MONTH`."""
-        if self._shortest < WEEK or self._shortest == math.inf:
+        if self._shortest < WEEK or self.is_blank:
             return DAY
         return WEEK if self._shortest < _SHORTEST_MONTH else MONTH
 

@@ -9,6 +9,7 @@ keep coming (Shiryaev, 1963).
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ _SIZES = np.array([0.15, 0.3, 0.5, 0.8, 1.2, 1.7, 2.3, 3.0])
 JUMPS = np.concatenate([-_SIZES[::-1], _SIZES])
 _JUMP_LAW = np.gradient(JUMPS) * np.exp(-np.abs(JUMPS))
 _JUMP_LAW /= _JUMP_LAW.sum()
-_JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each one stands for
+JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each one stands for
 _ONE_CHANGE = 14  # periods
 _HAZARD = 0.002  # the chance of a jump in a period
 _AFTERSHOCK = 0.05  # the odds of another just after one, whose size may have been misjudged
@@ -74,22 +75,24 @@ class Change:
         self._periods, self._review_at = 0, 2
         self._jumps: dict[int, tuple[float, float]] = {}  # by series: the day and the size
 
-    def open(self, day: float, mean: float = 0.0, variance: float = 0.0) -> None:
-        """Move on to a later day, with what else is known of its common shock."""
+    def open(self, day: float, known: Callable[[], tuple[float, float]] | None = None) -> None:
+        """Move on to a day. `known` gives the mean and variance of what else its series share."""
         weights, gap = self._weights, day - self._calendar.latest
         self._calendar.note(day)
+        mean, variance = known() if known else (0.0, 0.0)
         periods = min(gap / self._calendar.period, _LONGEST_GAP) if gap > 0 else 0.0
         if self._half_life and gap > 0:
             weights.forget(max(0.5 ** (gap / self._half_life), _NOTHING))
         self._rates = self.own.rates(weights.size)
         drift, spell, shock = self._rates.T
-        steps = periods * drift[1:, None] * self._multiples("drift")[weights.own_columns]
+        steps = periods * drift[1:, None] * weights.drifts[weights.own_columns]
         weights.loosen(slice(1, weights.size), steps)
-        kept = SPELL_KEPT**periods if periods else 0.0
+        kept = SPELL_KEPT**periods if gap >= 0 else 0.0
         weights.fade(SPELL, kept, (1 - kept**2) * spell)
         weights.fade(SHOCK, 0.0, shock)
         self.own.wait(periods)
-        self.whole.wait(periods)
+        if weights.size > 2:
+            self.whole.wait(periods)
         lasting, doubt, passing = self._common_ahead(np.zeros(1))
         self._expected = mean
         self._common = (mean + lasting[0], variance + doubt[0] + passing[0] + _NOTHING)
@@ -108,7 +111,7 @@ class Change:
         """What to add to the reading of forms that were marked for these periods."""
         drift, spell, shock = self.rates(series).T
         mean, doubt, passing = self._common_ahead(periods)
-        drifted = np.minimum(periods, _LONGEST_GAP) * drift * (forms**2 @ self._multiples("drift"))
+        drifted = np.minimum(periods, _LONGEST_GAP) * drift * (forms**2 @ self._weights.drifts)
         return Ahead(mean, drifted + (1 - forms[:, SPELL] ** 2) * spell + doubt, shock + passing)
 
     def rates(self, series: Ints) -> Floats:
@@ -131,7 +134,7 @@ class Change:
         evidence = _jump_evidence(surprise, total) if evidence is None else evidence
         sizes, blurs = _judge_jumps(self.odds, series, evidence)
         if (jumped := blurs > 0).any():
-            steps = np.tile(self._multiples("jump")[weights.own_columns], (jumped.sum(), 1))
+            steps = np.tile(weights.jumps[weights.own_columns], (jumped.sum(), 1))
             steps[:, LEVEL] += blurs[jumped]
             weights.own_mean[series, LEVEL] += sizes
             weights.loosen(series[jumped], steps)
@@ -151,7 +154,7 @@ class Change:
 
     def unsettle(self, series: Ints) -> None:
         """Add the doubt of a jump to some series, which the likelihood has seen to change shape."""
-        self._weights.loosen(series, self._multiples("jump")[self._weights.own_columns])
+        self._weights.loosen(series, self._weights.jumps[self._weights.own_columns])
 
     def common_surprise(self) -> tuple[float, float]:
         """How far the open period's common shock lay from its forecast, with its variance."""
@@ -166,6 +169,7 @@ class Change:
         surprise, total = (np.array([value]) for value in self.common_surprise())
         seen = self._common[0] - self._expected + surprise
         self.whole.follow(_WHOLE, seen, total, self.whole.forecast(np.zeros(1))[2])
+        self.whole.rates(1)
         size, blur = _judge_jumps(self._whole_odds, _WHOLE, _jump_evidence(surprise, total))
         if blur[0]:
             self.whole.shift(_WHOLE, size, blur)
@@ -184,11 +188,6 @@ class Change:
             return (np.zeros(len(periods)),) * 3
         return self.whole.forecast(np.minimum(periods, _LONGEST_GAP))
 
-    def _multiples(self, name: str) -> Floats:
-        weights = self._weights
-        by_family = np.array([getattr(prior, name) for prior in weights.priors])
-        return np.asarray(by_family[weights.families] / weights.units**2)
-
 
 def _unshrunk(moved: Floats, left: Floats, prior: Floats) -> tuple[Floats, Floats]:
     """The one surprise, and its whole variance, that would have moved a shock's law this far."""
@@ -201,7 +200,7 @@ def _jump_evidence(surprise: Floats, total: Floats) -> Floats:
         return (1 + misses**2 / variances / _TAILS) ** (-(_TAILS + 1) / 2) / np.sqrt(variances)
 
     surprise, total = surprise[:, None], total[:, None]
-    return density(surprise - JUMPS, total + _JUMP_BLUR) / density(surprise, total)
+    return density(surprise - JUMPS, total + JUMP_BLUR) / density(surprise, total)
 
 
 def _judge_jumps(odds: Floats, rows: Ints, evidence: Floats) -> tuple[Floats, Floats]:
@@ -212,7 +211,7 @@ def _judge_jumps(odds: Floats, rows: Ints, evidence: Floats) -> tuple[Floats, Fl
     if (jumped := totals > 1).any():
         shares = now[jumped] / (1 + totals[jumped, None])
         sizes[jumped] = shares @ JUMPS
-        blurs[jumped] = shares @ (JUMPS**2 + _JUMP_BLUR) - sizes[jumped] ** 2
+        blurs[jumped] = shares @ (JUMPS**2 + JUMP_BLUR) - sizes[jumped] ** 2
         now[jumped] = _AFTERSHOCK * _JUMP_LAW
     odds[rows] = now
     return sizes, blurs

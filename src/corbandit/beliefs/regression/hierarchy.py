@@ -62,6 +62,8 @@ class Hierarchy:
         self.family_variances = np.zeros((2, 0))  # each family's shared and own variance
         self._centres = np.zeros(0)  # the prior in force, for each column
         self._variances, self._own_variances = np.zeros(0), np.zeros(0)
+        self._movements = np.zeros((2, 0))  # each column's drift and jump
+        self._renewed: list[int] = []  # the columns whose prior is set by `renew`
         self._names: tuple[str, ...] | None = None  # those that `_places` was found for
         self._places: Ints = np.zeros(0, np.int64)
 
@@ -73,6 +75,15 @@ class Hierarchy:
     def size(self) -> int:
         """How many series there are, with the stranger."""
         return len(self.series) + 1
+
+    @property
+    def drifts(self) -> Floats:
+        """Each column's `Prior.drift`, in its own units."""
+        return np.asarray(self._movements[0] / self.units**2)
+
+    @property
+    def jumps(self) -> Floats:
+        return np.asarray(self._movements[1] / self.units**2)
 
     def add_family(self, prior: Prior) -> int:
         self.priors.append(prior)
@@ -86,6 +97,7 @@ class Hierarchy:
         self.mean, self._centres = np.append(self.mean, mean), np.append(self._centres, mean)
         self.cov, self._variances = grown(self.cov, 1, 1), np.append(self._variances, shared)
         self.cov[-1, -1] = shared
+        self._movements = np.column_stack([self._movements, self.priors[family][3:]])
         self.link = grown(self.link, 0, is_own, 1)
         if is_own:
             self.own_columns = np.append(self.own_columns, column)
@@ -191,6 +203,8 @@ class Hierarchy:
         for array in (self.own_mean, self.link, self.own_cov, self.own_cov.swapaxes(1, 2)):
             array[:, place] *= kept
         self.own_cov[: len(variances), place, place] += variances
+        self.drifted[:, place] *= kept**2
+        self.drifted[: len(variances), place] += variances
 
     def renew(self, column: int, mean: float, variance: float) -> None:
         """Replace a weight that is shared only by a fresh one. The rest keep what it taught."""
@@ -202,6 +216,8 @@ class Hierarchy:
         self.drifted += left * link**2
         self.cov[column] = self.cov[:, column] = 0
         self.mean[column], self.cov[column, column] = mean, variance
+        self._centres[column], self._variances[column] = mean, variance
+        self._renewed = [*{*self._renewed, column}]
 
     def forget(self, kept: float) -> None:
         """Count all results so far for this share of what they did."""
@@ -222,6 +238,7 @@ class Hierarchy:
         fitted = (evidence[0] + weight * usual) / (evidence[1] + weight)
         self.family_variances = np.where(is_free, np.minimum(fitted, _MOST_GROWTH * usual), usual)
         shared, own = self.family_variances[:, self.families] / self.units**2
+        shared[self._renewed] = self._variances[self._renewed]
 
         rows, own = slice(self.size), own[self.own_columns]
         change = 1 / (own + self.drifted[rows]) - 1 / (self._own_variances + self.drifted[rows])

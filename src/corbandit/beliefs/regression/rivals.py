@@ -35,15 +35,17 @@ class RivalFilters:
         self._prior = -np.log(deviations).sum(axis=0) / 2
         self._state = np.zeros((1, 6, deviations.shape[1]))  # series x quantities x filters
         self._state[:, _LEVEL_DOUBT], self._state[:, _SPELL_DOUBT] = _VAGUE, self._variances[1]
+        self._latest_shares = self._shares(1)  # as of `rates`
 
     def rates(self, size: int) -> Floats:
         """For so many series, the variances of a period's drift, of a spell and of a shock."""
         self._state = with_room(self._state, size)
-        return np.asarray((self._shares(size) @ self._deviations.T) ** 2)
+        self._latest_shares = self._shares(size)
+        return np.asarray((self._latest_shares @ self._deviations.T) ** 2)
 
     def forecast(self, periods: Floats) -> tuple[Floats, Floats, Floats]:
         """The first series' mean so far ahead, its variance, and the variance of a shock."""
-        shares, kept = self._shares(1)[0], SPELL_KEPT**periods
+        shares, kept = self._latest_shares[0], SPELL_KEPT**periods
         level, spell, level_doubt, both, spell_doubt, _ = self._state[0] @ shares
         drift, spells, shock = self._variances @ shares
         doubt = level_doubt + periods * drift + 2 * kept * both + kept**2 * (spell_doubt - spells)
@@ -69,7 +71,7 @@ class RivalFilters:
         state = self._state[rows]
         level, spell, level_doubt, both, spell_doubt, credit = state.swapaxes(0, 1)
         to_level, to_spell = level_doubt + both, both + spell_doubt
-        doubts, shares = to_level + to_spell, self._shares(len(self._state))[rows]
+        doubts, shares = to_level + to_spell, self._latest_shares[rows]
         rest = total - shock
         noise = np.maximum(rest - (doubts * shares).sum(axis=1), rest / 4)
         totals = doubts + np.maximum(noise, 0)[:, None] + self._variances[2]
