@@ -10,8 +10,9 @@ from corbandit.model.position import Position
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Situations
 from corbandit.policies.ordering.horizons import days_later, first_periods, horizon, period_length
+from corbandit.policies.ordering.keeping import ShelfRun, WholeLife
 from corbandit.policies.ordering.ladders import periods_covered
-from corbandit.policies.ordering.prospects import Mixed, OnePeriod, Prospects, ShelfRun, WholeLife
+from corbandit.policies.ordering.prospects import Mixed, OnePeriod, Prospects
 
 _FOLLOWED = 8  # for how many periods after the next delivery a spare unit is followed, at most
 _FOR_EVER = 1e12  # periods
@@ -80,8 +81,9 @@ class Projection:
         self._series = np.zeros(len(groups), np.int64)
         self._series[kept], leaders = series, kept[leaders]
         self._position = position[leaders]
-        afterlife = np.minimum(self._terms["shelf_life"][kept], _FOLLOWED).max()
-        self._followed = int(max(self.covers[kept].max(), 1) + afterlife)
+        life, lead = (self._terms[name][kept] for name in ("shelf_life", "lead_time"))
+        after = np.minimum(lead + np.where(life <= _FOLLOWED, life, 0), _FOLLOWED)
+        self._followed = int((np.maximum(self.covers[kept], 1) + after).max())
         periods = int(self._waits[kept].max()) + self._followed
         first = Situations(groups[leaders], starts[leaders])
         ahead = horizon(first, periods, self._length, self._known)
@@ -117,19 +119,22 @@ class Projection:
             wanted = gone[:, period] + self._demand[series, period]
             runs_out |= wanted > highest[:, period]
             gone[:, period + 1] = np.clip(wanted, lowest[:, period], highest[:, period])
-        needs = gone[each[:, None], waits[:, None] + 1 + np.arange(self._followed)]
+        followed = waits[:, None] + np.arange(self._followed)
+        needs = gone[each[:, None], followed] + self._demand[series[:, None], followed]
         needs -= before[:, None]
+        news = gone[each[:, None], followed - self._terms["lead_time"][rows, None].astype(np.int64)]
+        news -= news[:, :1]
 
         # A life that outlasts the draws goes on at their mean pace.
         means = self._demand.mean(axis=2)[series, :periods]
-        ends = np.minimum(life, _FOR_EVER)[:, None] + [-1, 0]
-        drawn = np.minimum(ends, self._followed - 1).astype(np.int64)
-        beyond = (ends - drawn) * means.mean(axis=1)[:, None]
+        drawn = np.minimum(life, self._followed).astype(np.int64)
+        beyond = (np.minimum(life, _FOR_EVER) - drawn) * means.mean(axis=1)
         return ShelfRun(
             needs,
-            lifetime=needs[each[:, None], drawn] + beyond[..., None],
-            following=self._demand[series, waits + covers],
+            news - news.min(axis=2, keepdims=True),
+            lifetime=(needs[each, drawn - 1] + beyond[:, None])[:, None],
             covered=(means * ((since >= 0) & (since < covers[:, None]))).sum(axis=1),
+            grains=self._belief.grains(self._placed.groups[rows]),
             stock=before[:, 0] - np.median(gone[each, waits], axis=1),
             runs_out=runs_out.mean(axis=1) > 0.5,
         )
