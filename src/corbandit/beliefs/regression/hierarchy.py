@@ -139,8 +139,11 @@ class Hierarchy:
     def read(self, series: Ints, forms: Floats) -> Reading:
         """`forms` is rows x columns."""
         rows, own = as_slice(series), forms.take(self.own_columns, axis=1)
-        reach = forms + (own[:, None] @ self.link[rows])[:, 0]
-        own_pull = (own[:, None] @ self.own_cov[rows])[:, 0]
+        if len(series) > 1 and (series == series[0]).all():
+            reach, own_pull = forms + own @ self.link[series[0]], own @ self.own_cov[series[0]]
+        else:
+            reach = forms + (own[:, None] @ self.link[rows])[:, 0]
+            own_pull = (own[:, None] @ self.own_cov[rows])[:, 0]
         own_variance = dots(own, own_pull)
         mean = reach @ self.mean + dots(own, self.own_mean[rows])
         variance = dots(reach @ self.cov, reach) + own_variance
