@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Belief, LastingChange, Outlook, Setup
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.fit import OfferFit
@@ -18,7 +17,7 @@ from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations
 
-_GROWTH = 0.08  # of the usual group's wins and of its losses, summed, from one update to the next
+_GROWTH = 0.12  # of the usual group's wins and of its losses, summed, from one update to the next
 _MOST_WAITING = 1024  # rows
 
 
@@ -39,6 +38,7 @@ class OfferBelief(Belief):
         self._seen: dict[str | None, list[float]] = {}  # by group: each outcome's count, and rows
         self._waiting: list[Pulls] = []
         self._rows, self._growth, self._has_sums = 0, 0.0, False  # of those that wait
+        self._memo: dict[object, Any] = {}
 
     def learn(self, pulls: Pulls) -> None:
         if not pulls.counts.all():
@@ -65,24 +65,34 @@ class OfferBelief(Belief):
         if start < len(pulls):
             self._waiting.append(pulls[start:] if start else pulls)
 
-    def curves(self, situations: Situations) -> OfferCurves:
+    def curves(self, situations: Situations, which: int) -> OfferCurves:
         """For choosing: what today's customers have in common counts today."""
-        is_today = not (situations.days >= self._fit.day + 1).any()
+        is_today = self._is_today(situations)
         # A row that sums customers may be half of a tally, whose other half has been taken in.
         fit = self._fit if is_today and not self._has_sums else self._whole()
-        return fit.curves(situations, is_today)
+        return fit.curves(situations, which, is_today)
 
-    def rows_of(self, groups: Categories) -> Floats:
-        """How many results each row's group has had. One may stand for many customers."""
-        return np.array([self._seen.get(group, [0.0])[-1] for group in groups.tolist()])
+    def memo(self, situations: Situations) -> dict[object, Any] | None:
+        """Somewhere to keep what follows from `curves`, for as long as those stay the same."""
+        return self._memo if self._is_today(situations) and not self._has_sums else None
+
+    @property
+    def stamp(self) -> tuple[float, int]:
+        """It changes whenever the memo is emptied."""
+        return self._fit.day, self._fit.rows
+
+    def ages(self, groups: Categories) -> list[int]:
+        """How many results each row's group has had, rounded down to a power of two."""
+        rows = (int(self._seen.get(group, [0])[-1]) for group in groups.tolist())
+        return [1 << count.bit_length() >> 1 for count in rows]
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
         fit, lists, found = self._whole(), self.lists, []
         for row, which in enumerate(lists.of(requests.situations.groups).tolist()):
             arms = requests.menus[requests.menu_of[row]].listed
             assert arms is not None
-            curves = fit.curves(requests.situations[row : row + 1], is_today=False)
-            [odds] = curves.draw(np.ones((1, draws)), rng)
+            curves = fit.curves(requests.situations[row : row + 1], which, is_today=False)
+            [odds] = curves.draw(draws, 1.0, rng)
             chances = expit(odds @ lists.knot_shares(which, arms))
             reached = chances if lists.success else 1 - chances
             mixes = np.maximum(-np.diff(reached, prepend=1.0, append=0.0), 0)
@@ -97,7 +107,10 @@ class OfferBelief(Belief):
         return list(self._whole().effects(group))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_ended": None}
+        return vars(self) | {"_ended": None, "_memo": {}}
+
+    def _is_today(self, situations: Situations) -> bool:
+        return not any(map((self._fit.day + 1).__le__, situations.days.tolist()))
 
     def _whole(self) -> OfferFit:
         if self._ended is None:
@@ -112,3 +125,4 @@ class OfferBelief(Belief):
 
     def _clear(self) -> None:
         self._waiting, self._rows, self._growth, self._has_sums = [], 0, 0.0, False
+        self._memo = {}

@@ -15,7 +15,7 @@ from corbandit.beliefs.regression.hierarchy import Hierarchy, Reading, grown
 _ROOM = 250_000  # numbers; past this, the oldest cells' factors stay as they are
 _LEAST_VISITED = 48  # old cells, with each batch of news
 _LEAST_BLUR = 1e-6  # of a cell's log-odds, however many it counts, to keep the algebra sound
-_SETTLED, _LONGEST_MOVE = 0.3, 2.0  # of any cell's log-odds in one pass
+_SETTLED, _LONGEST_MOVE = 0.5, 2.0  # of any cell's log-odds in one pass
 _MOST_PASSES = 12
 _WINS, _LOSSES, _BLUR, _PLACE, _PRECISION, _PULL, _MEAN, _FIGURES = range(8)
 
@@ -38,7 +38,9 @@ class OfferCells:
         size = len(self.series)
         old = self._revisited + np.arange(min(max(len(changed), _LEAST_VISITED), size))
         self._revisited = (old[-1] + 1) % size
-        self._visit(weights, np.union1d(changed, old % size))
+        is_due = np.zeros(size, np.bool_)
+        is_due[changed] = is_due[old % size] = True
+        self._visit(weights, np.flatnonzero(is_due))
         kept = slice(-max(_ROOM // weights.width, _LEAST_VISITED), None)
         self.series, self._keys = self.series[kept], self._keys[kept]
         self._forms, self._figures = self._forms[kept], self._figures[kept]
@@ -54,7 +56,7 @@ class OfferCells:
         return np.asarray((wins + losses) * gains - losses * shifts)
 
     def _count(self, series: Ints, forms: Floats, figures: Floats) -> Ints:
-        """Add rows to the cells that have their forms, or to new ones. Returns those cells."""
+        """Add rows to the cells that have their forms, or to new ones. Returns each row's."""
         old, width = len(self.series), forms.shape[1]
         # No two sets of whole numbers give these sines the same sum.
         keys = series + (forms * np.sin(np.arange(1, width + 1))).sum(axis=1)
@@ -70,7 +72,7 @@ class OfferCells:
             self._figures = grown(self._figures, new.sum(), 0)
             self._figures[old:, _BLUR:_PRECISION] = figures[new, _BLUR:] + (_LEAST_BLUR, 0)
         np.add.at(self._figures[:, :_BLUR], cells, figures[:, :_BLUR])
-        return np.unique(cells)
+        return cells
 
     def _visit(self, weights: Hierarchy, cells: Ints) -> None:
         series, forms, figures = self.series[cells], self._forms[cells], self._figures[cells]

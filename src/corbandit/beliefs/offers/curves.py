@@ -21,25 +21,21 @@ class OfferCurves(NamedTuple):
     cov: Floats
     lifts: Floats  # rows x knots x `LIFTS`: the odds that a knot does so much better
 
-    def draw(self, spreads: Floats, rng: np.random.Generator) -> Floats:
+    def draw(self, draws: int, spread: Floats | float, rng: np.random.Generator) -> Floats:
         """Rows x draws x knots, which never rise from one knot to the next.
 
-        `spreads` is rows x draws, as shares of the law's own. What a draw leaves out of the spread
-        it averages over.
+        `spread` is a share of the law's own, for all rows or as rows x 1 x 1.
         """
-        knots = self.mean.shape[1]
-        variances = self.cov.diagonal(0, 1, 2)[:, None]
-        noise = rng.standard_normal((*spreads.shape, knots)) * spreads[..., None]
-        odds = self.mean[:, None] + noise @ _roots(self.cov).mT
-        odds = _averaged(odds, np.maximum(1 - spreads**2, 0)[..., None] * variances)
-        odds = _falling(odds, self.cov)
+        rows, knots = self.mean.shape
+        noise = spread * rng.standard_normal((rows, draws, knots))
+        odds = _falling(self.mean[:, None] + noise @ _roots(self.cov).mT, self.cov)
         # In some draws, every knot whose results leave enough doubt does better than they say.
-        luck = rng.random(spreads.shape) / spreads**2
-        rows, draws = np.nonzero(luck < self.lifts.max(axis=(1, 2))[:, None])
-        if len(rows):
-            lifts = (LIFTS * (luck[rows, draws, None, None] < self.lifts[rows])).max(axis=2)
+        luck = rng.random((rows, draws, 1)) / spread**2
+        lucky = np.nonzero(luck[..., 0] < self.lifts.max(axis=(1, 2))[:, None])
+        if len(lucky[0]):
+            lifts = (LIFTS * (luck[lucky][..., None] < self.lifts[lucky[0]])).max(axis=2)
             lifts[:, 0] = np.minimum(lifts[:, 0], LIFTS[0])  # no easier offer bounds this one
-            odds[rows, draws] = np.minimum.accumulate(odds[rows, draws] + lifts, axis=1)
+            odds[lucky] = np.minimum.accumulate(odds[lucky] + lifts, axis=1)
         return odds
 
 
@@ -49,12 +45,6 @@ def _roots(covs: Floats) -> Floats:
     except np.linalg.LinAlgError:  # some sum of the knots is known to within rounding
         variances, axes = np.linalg.eigh(covs)
         return np.asarray(axes * np.sqrt(np.maximum(variances, 0))[:, None])
-
-
-def _averaged(odds: Floats, variances: Floats) -> Floats:
-    """The log-odds of the mean chance, when the log-odds are uncertain."""
-    shifts, most = odds / np.sqrt(1 + np.pi / 8 * variances) - odds, variances / 2
-    return np.asarray(odds + np.minimum(np.maximum(shifts, -most), most))
 
 
 def _falling(odds: Floats, cov: Floats) -> Floats:

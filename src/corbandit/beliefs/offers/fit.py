@@ -38,8 +38,9 @@ _FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
 _TILT = Prior(0.5, worth=0.15)  # a feature's effect on the slope
 _BEND = Prior(0.05, worth=0.15)
 _CALENDAR = Prior(0.005, worth=0.5)
+_BENDS_AT = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
 _VOLATILITY = Volatility(shocks=(0.03, 0.1, 0.17, 0.25, 0.35, 0.5))
-_REVIEW_GROWTH = 1.2  # of the rows learnt, from one fitting of the variances to the next
+_REVIEW_GROWTH = 1.3  # of the rows learnt, from one fitting of the variances to the next
 _EFFECT_DRAWS = 400
 
 
@@ -60,14 +61,22 @@ class OfferFit:
         for _ in range(knots - 1):  # each a family of its own, so that one may be a cliff
             weights.add_column(weights.add_family(self._step))
         self._shape = slice(self._first_shape, weights.width)
-        dated = {"weekday": _CALENDAR, "season": _CALENDAR, "holiday": _FEATURE}
-        priors = EncoderPriors(_FEATURE, _FEATURE, _BEND, _FEATURE._replace(own=0.0), **dated)
+        priors = EncoderPriors(
+            category=_FEATURE,
+            number=_FEATURE,
+            bend=_BEND,
+            part=_FEATURE._replace(own=0.0),
+            weekday=_CALENDAR,
+            season=_CALENDAR,
+            holiday=_FEATURE,
+            bends_at=_BENDS_AT,
+        )
         self._encoder = Encoder(setup.features, priors, weights, self.calendar)
         self._tilt_families = {name: weights.add_family(_TILT) for name in setup.features.kinds}
         self._tilts: Ints = np.zeros((2, 0), np.int64)  # features' columns, and their tilts'
         self._cells, self._unnoticed = OfferCells(), UnnoticedLifts(knots)
         self._traded: set[int] = set()  # today's series
-        self._rows, self._rows_settled, self._review_at = 0, 0, 8.0
+        self.rows, self._rows_settled, self._review_at = 0, 0, 8.0
 
     def open(self, day: float) -> None:
         periods = float(self.calendar.periods_until(np.array(day)))
@@ -81,43 +90,41 @@ class OfferFit:
         self._add_tilts()
         series, which = weights.enrol(at.groups), lists.of(at.groups)
         self._traded.update(series.tolist())
-        if self._rows >= self._review_at:
-            self._review_at = _REVIEW_GROWTH * self._rows
+        # A day's results may be lopsided until it ends, so priors wait if earlier days are enough.
+        if self.rows >= max(self._review_at, 3 * self._rows_settled):
+            self._review_at = _REVIEW_GROWTH * self.rows
             weights.refit()
-        self._rows += len(pulls)
+        self.rows += len(pulls)
         places, along = lists.places(which, pulls.arms), lists.along(which, pulls.arms)
-        forms = self._forms(self._levels(at), along[:, None], places[:, None])[:, 0]
+        forms = self._forms(self._levels(at), lists.shapes(along, places)[:, None])[:, 0]
         blurs = lists.gaps(which, pulls.arms, places) * self._step.shared
         wins = pulls.counts * (pulls.outcomes == lists.success)
         figures = np.column_stack([wins, pulls.counts - wins, blurs, places])
-        cells = self._cells
-        cells.learn(weights, series, forms, figures)
-        knots = np.minimum(np.maximum(cells.places.round(), 0), lists.knots - 1).astype(np.int64)
-        self._unnoticed.weigh(weights.size, cells.series, knots, cells.log_ratios(LIFTS))
+        self._cells.learn(weights, series, forms, figures)
+        self._weigh_lifts()
 
     def close(self) -> None:
         if not self._traded:
             return
         self._cells.settle(self._weights)
-        if self._rows >= _REVIEW_GROWTH * self._rows_settled:
-            # A day's results may have been lopsided until now, as when its sales came first.
-            self._rows_settled = self._rows
+        if self.rows >= _REVIEW_GROWTH * self._rows_settled:
+            self._rows_settled = self.rows
             self._weights.refit()
             self._cells.settle(self._weights)
+        self._weigh_lifts()
         changed = self._unnoticed.close()
         if self.day > -math.inf:
             self._change.close(np.array(sorted(self._traded)))
             self._change.unsettle(changed)
         self._cells, self._traded = OfferCells(), set()
 
-    def curves(self, situations: Situations, is_today: bool) -> OfferCurves:
-        """For the open day as it has been so far, or else for a usual day at each row's time."""
+    def curves(self, situations: Situations, which: int, is_today: bool) -> OfferCurves:
+        """On one list: for the open day so far, or else for a usual day at each row's time."""
         weights, lists = self._weights, self.lists
         series = weights.find(situations.groups)
         periods = None if is_today else self.calendar.periods_until(situations.days)
         levels = self._levels(situations, periods)
-        along = lists.knots_along[lists.of(situations.groups)]
-        mean, cov = weights.joint(series, self._forms(levels, along, np.arange(lists.knots)))
+        mean, cov = weights.joint(series, self._forms(levels, lists.knot_shapes(which)))
         if periods is None or self.day == -math.inf:
             return OfferCurves(mean, cov, self._unnoticed.odds(series))
         ahead = self._change.ahead(series, levels, periods)
@@ -134,16 +141,21 @@ class OfferFit:
         drawn = np.random.default_rng(0).multivariate_normal(
             mean, cov, _EFFECT_DRAWS, check_valid="ignore", method="eigh"
         )
-        [which] = lists.of(groups)
+        [which] = lists.of(groups).tolist()
         offers = lists.knot_offers(which)
         rises = np.diff(np.sort(offers), prepend=0)[offers.argsort().argsort()]
         for feature, category, step, levels in self._encoder.contrasts():
             self._change.mark(levels, np.zeros(2))
-            forms = self._forms(levels, lists.knots_along[[which, which]], np.arange(lists.knots))
+            forms = self._forms(levels, lists.knot_shapes(which))
             odds = forms @ drawn.T
             after, before = np.maximum(rises @ expit(odds if lists.success else -odds), 1e-300)
             figures = np.quantile(after / before - 1, [0.5, 0.025, 0.975]).tolist()
             yield Effect(feature, category, step, None, *figures)
+
+    def _weigh_lifts(self) -> None:
+        cells, last = self._cells, self.lists.knots - 1
+        knots = np.minimum(np.maximum(cells.places.round(), 0), last).astype(np.int64)
+        self._unnoticed.weigh(self._weights.size, cells.series, knots, cells.log_ratios(LIFTS))
 
     def _levels(self, situations: Situations, periods: Floats | None = None) -> Floats:
         levels = self._encoder.forms(situations)
@@ -152,16 +164,13 @@ class OfferFit:
         self._change.mark(levels, periods)
         return levels
 
-    def _forms(self, levels: Floats, along: Floats, places: Floats | Ints) -> Floats:
-        """Rows x offers x columns, from each row's level, and rows x offers of the others."""
-        forms = np.repeat(levels[:, None], along.shape[1], axis=1)
-        shape, (features, tilts) = forms[..., self._shape], self._tilts
-        shape[..., 0], shape[..., 1] = -along, -(along**2)
-        steps = np.arange(self.lists.knots - 1)  # they count outwards from the middle
-        passed = np.minimum(np.maximum(places[..., None] - steps, 0), 1)
-        shape[..., 2:] = (2 * steps < len(steps)) - passed
+    def _forms(self, levels: Floats, shapes: Floats) -> Floats:
+        """Rows x offers x columns, from each row's level and each offer's shape."""
+        forms = levels[:, None].repeat(shapes.shape[-2], axis=1)
+        forms[..., self._shape] = shapes
+        features, tilts = self._tilts
         if len(tilts):
-            forms[..., tilts] = -along[..., None] * levels[:, None, features]
+            forms[..., tilts] = shapes[..., :1] * levels[:, None, features]
         return forms
 
     def _add_tilts(self) -> None:

@@ -32,12 +32,24 @@ class PriceLists:
         self._middles = np.median(self._logs, axis=1)
         self.span = max(float(np.median(np.ptp(self._logs[in_use], axis=1))), _NARROWEST)
         self.knots_along = (self._logs - self._middles[:, None]) / self.span
+        self._usual_shapes = self.shapes(self.knots_along[0], self._places)
 
     def of(self, groups: Categories) -> Ints:
         """Each row's list."""
         if not self._of_group:
             return np.zeros(len(groups), np.int64)
         return np.array([self._of_group.get(group, 0) for group in groups.tolist()])
+
+    def shapes(self, along: Floats, places: Floats) -> Floats:
+        """Offers x the coefficients of the slope, the curve and each step."""
+        steps = self._places[:-1]  # they count outwards from the middle
+        passed = np.minimum(np.maximum(places[:, None] - steps, 0), 1)
+        return np.column_stack([-along, -(along**2), (2 * steps < len(steps)) - passed])
+
+    def knot_shapes(self, which: int) -> Floats:
+        if which:
+            return self.shapes(self.knots_along[which], self._places)
+        return self._usual_shapes
 
     def knot_offers(self, which: int) -> Floats:
         return np.asarray(np.exp(self._sign * self._logs[which]))
@@ -51,7 +63,7 @@ class PriceLists:
         logs, knots = self._log(lists, offers)[:, None], self._logs[lists]
         shares = (logs - knots[..., :-1]) / np.diff(knots)
         beyond = np.minimum(shares[:, 0], 0) + np.maximum(shares[:, -1] - 1, 0)
-        return np.asarray(np.clip(shares, 0, 1).sum(axis=1) + beyond)
+        return np.asarray(np.minimum(np.maximum(shares, 0), 1).sum(axis=1) + beyond)
 
     def knot_shares(self, which: int, offers: Floats) -> Floats:
         """Knots x offers: what a curve at the knots is multiplied by, to give it at the offers."""
@@ -60,9 +72,9 @@ class PriceLists:
 
     def gaps(self, lists: Ints, offers: Floats, places: Floats) -> Floats:
         """How many steps' worth of variance an unlisted offer has, given the curve at the knots."""
-        inside = np.clip(places, 0, self.knots - 1)
+        inside = np.minimum(np.maximum(places, 0), self.knots - 1)
         gaps = (inside % 1) * (1 - inside % 1) + np.minimum(np.abs(places - inside), self.knots)
-        for which in np.unique(lists[gaps > 1e-9]).tolist():
+        for which in set(lists[gaps > 1e-9].tolist()):
             gaps[(lists == which) & np.isin(offers, self.offers[which])] = 0
         return np.asarray(gaps)
 

@@ -19,8 +19,7 @@ from corbandit.model.situations import Categories, Column, Situations
 
 _MOST_CATEGORIES = 120  # that have a column, in all; later ones count as typical
 _STRAY = 6.0  # a number counts as at most so many deviations from the mean
-_BENDS = (0.0, -1.0, 1.0)  # deviations from the mean
-_MOST_BENDS = 5
+_SPARE_BENDS = 2  # for when a number's mean or deviation moves
 _FIRST_REVIEW = 16  # values, before a number's effect may bend or any value is a stray
 _RARE = 0.8  # a flag's value is rare if the other has at least this share
 _WAVES = 2  # a year
@@ -37,6 +36,7 @@ class EncoderPriors:
     weekday: Prior | None = None
     season: Prior | None = None
     holiday: Prior | None = None  # and its eve, and the day after
+    bends_at: tuple[float, ...] = (0.0, -1.0, 1.0)  # deviations from a number's mean
 
 
 @dataclass
@@ -62,8 +62,9 @@ class _CategoryColumns:
     def write(self, values: Column | None, forms: Floats) -> None:
         if not isinstance(values, Categories):
             places = np.full(len(forms), -1)
-        elif len(values) == 1:
-            places = np.array([self.places.get(values.tolist()[0] or "", -1)])
+        elif len(values) == 1 and (name := values.tolist()[0]) in self.places:
+            forms[0, self.places[name]] = 1.0
+            return
         else:
             places = values.mapped([self.places.get(name, -1) for name in values.names], -1)
         if places.min(initial=0) >= 0:
@@ -78,6 +79,7 @@ class _CategoryColumns:
 class _NumberColumns:
     family: int
     bend_family: int | None
+    bends_at: tuple[float, ...]
     columns: list[int] = field(default_factory=list)  # the line's, and then each bend's
     bends: list[tuple[float, float]] = field(default_factory=list)  # where, and to which side
     origin: float = math.nan
@@ -116,6 +118,11 @@ class _NumberColumns:
             return
         if not isinstance(values, np.ndarray):
             values = np.full(len(forms), self.mean)
+        if len(values) == 1 and abs((value := float(values[0])) - self.mean) <= self.deviation * 2:
+            # A live choice has one row, for which plain numbers are ten times as quick.
+            parts = [max((value - knot) * side, 0) / abs(self.unit) for knot, side in self.bends]
+            forms[0, self.columns] = (value - self.origin) / self.unit, *parts
+            return
         values = np.where(np.isnan(values), self.mean, self._tamed(values))
         forms[:, self.columns[0]] = (values - self.origin) / self.unit
         if self.bends:
@@ -131,9 +138,11 @@ class _NumberColumns:
 
     def _add_bends(self, weights: Hierarchy) -> None:
         self.review_at, deviation = 2 * self.count, self.deviation
-        for knot in (self.mean + deviation * bend for bend in _BENDS):
-            is_apart = all(abs(knot - other) > 0.7 * deviation for other, _ in self.bends)
-            if self.bend_family is not None and is_apart and len(self.bends) < _MOST_BENDS:
+        apart = 0.7 * deviation * np.diff(sorted(self.bends_at)).min()
+        most = len(self.bends_at) + _SPARE_BENDS
+        for knot in (self.mean + deviation * bend for bend in self.bends_at):
+            is_apart = all(abs(knot - other) > apart for other, _ in self.bends)
+            if self.bend_family is not None and is_apart and len(self.bends) < most:
                 self.bends.append((knot, 1.0 if knot >= self.mean else -1.0))
                 unit = deviation / abs(self.unit)
                 self.columns.append(weights.add_column(self.bend_family, unit=unit))
@@ -157,7 +166,8 @@ class Encoder:
                 self.features[name] = _CategoryColumns(family, max(self._room, 12))
             elif kind == "number" and priors.number:
                 bends = weights.add_family(priors.bend) if priors.bend else None
-                self.features[name] = _NumberColumns(weights.add_family(priors.number), bends)
+                family = weights.add_family(priors.number)
+                self.features[name] = _NumberColumns(family, bends, priors.bends_at)
         self._parts: list[_CategoryColumns] = []
         self._dated: dict[str, Ints] = {}  # the calendar's columns
 
