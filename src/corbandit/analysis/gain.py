@@ -63,7 +63,7 @@ def randomised_gain(trial: Trial) -> Gain | None:
     if not (is_known & stayed).any() or not (is_known & ~stayed).any():
         return None
     guesses, expected = _expectations(trial, is_known)
-    earned = np.clip(expected, trial.least, trial.most)
+    earned = np.clip(guesses, trial.least, trial.most)  # what isn't known is no gain
     weights = np.where(stayed, -trial.odds, 1.0)
     ends = np.sort([weights * (trial.least - earned), weights * (trial.most - earned)], axis=0)
     misses = np.maximum(np.abs(trial.least - expected), np.abs(trial.most - expected))

@@ -279,7 +279,7 @@ class Experiment:
             raise
         receipts = self._record(listed, batches.places_of(places, len(listed)), unlisted_arms)
         if len(listed) >= _LARGE_BATCH:
-            self._catch_up()
+            self._relearning(True)
         return receipts
 
     def correct(
@@ -488,7 +488,7 @@ class Experiment:
             raise
         imported = self._log.write(lambda session: importing.store(session, table, options))
         if len(imported.receipts) >= _LARGE_BATCH:
-            self._catch_up()
+            self._relearning(True)
         return imported
 
     def _relearning(self, changed: bool) -> bool:
@@ -497,14 +497,6 @@ class Experiment:
             with suppress(StoreError):  # the change is stored, whatever happens here
                 self._chooser.catch_up()
         return changed
-
-    def _catch_up(self) -> None:
-        """After a large batch, spare the list of experiments the wait as well."""
-        from corbandit.report.experiment import status
-
-        self._relearning(True)
-        with suppress(StoreError):
-            status.refresh(self._log)
 
     def _record(
         self, rows: Sequence[object], places: Sequence[str] | None, unlisted_arms: bool = False

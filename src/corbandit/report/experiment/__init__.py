@@ -3,6 +3,7 @@
 from corbandit.analysis.uplift import Uplift
 from corbandit.report.experiment.contents import (
     ArmReport,
+    ClockRepair,
     CurvePoint,
     Earning,
     GroupReport,
@@ -13,6 +14,7 @@ from corbandit.report.experiment.contents import (
 
 __all__ = [
     "ArmReport",
+    "ClockRepair",
     "CurvePoint",
     "Earning",
     "GroupReport",

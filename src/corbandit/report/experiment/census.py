@@ -27,7 +27,9 @@ class Census:
     def __init__(self) -> None:
         self.results: list[Result] = []
         self.by_group: Counter[str | None] = Counter()  # results
-        self.last_arms: dict[str | None, str] = {}  # each group's, held out and void ones aside
+        self.last_arms: dict[
+            str | None, float | None
+        ] = {}  # each group's, held out and void ones aside
         self.decided: set[str | None] = set()  # the groups
         self.pending = self.silent = 0
         self.report_days: set[int] = set()
@@ -42,7 +44,7 @@ class Census:
             self._decisions[shown_time(pull), str(first.arm)] += 1
             self.decided.add(first.group)
             if not first.holdout and pull.status != "void":
-                self.last_arms[first.group] = str(first.arm)
+                self.last_arms[first.group] = pull.arm
         if latest is not first or not first.was_chosen:
             self.report_days.add(latest.time // DAY)
             self.heard = max(latest.time, self.heard or latest.time)

@@ -88,6 +88,15 @@ class Earning:
 
 
 @dataclass(frozen=True)
+class ClockRepair:
+    """At `time`, release 0.2 gave new times to so many events, which were dated `ahead` of it."""
+
+    time: datetime
+    events: int
+    ahead: timedelta
+
+
+@dataclass(frozen=True)
 class Report:
     """An experiment as it stands. It depends on the log and the time alone."""
 
@@ -147,6 +156,7 @@ class Report:
     concluded: bool = False
     concluded_arm: str | None = None  # None where each context gets its best
     alerts: tuple[str, ...] = ()  # all that an operator should hear of, with the `warning`
+    clock_repairs: tuple[ClockRepair, ...] = ()  # that the log records
 
     def summary(self) -> dict[str, Any]:
         """Every field, ready for JSON: times in ISO 8601, and durations in seconds."""

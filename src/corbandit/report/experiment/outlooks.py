@@ -1,5 +1,6 @@
 """Asking the belief about groups and contexts, each on its own list and under its own terms."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Belief, Outlook
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.usual import usual_requests
+from corbandit.live.results import Result
 from corbandit.model.features import Setting
 from corbandit.model.requests import Menu, Requests
 from corbandit.model.situations import Situations
@@ -19,6 +21,7 @@ from corbandit.model.situations import Situations
 FEW_DRAWS = 200  # for each of many settings
 _AT_ONCE = 50  # settings whose draws are in memory together
 _MOST_SERVED = 40  # settings that stand for all the traffic
+_DAYS_FOR_WEEKDAYS = 14  # with results, before the days of the week are told apart
 
 
 class View(NamedTuple):
@@ -89,3 +92,20 @@ def _is_allowed(arms: Floats, menu: Menu) -> Flags:
     if menu.offered is None:
         return (arms >= menu.lowest) & (arms <= menu.highest)
     return np.isin(arms, menu.offered)
+
+
+def served(results: Sequence[Result], asked: Setting) -> Counter[Setting]:
+    """How often each setting comes up, given what was asked about. Days fall in the coming week."""
+    days = {math.floor(r.setting.time) for r in results if r.setting.time is not None}
+    latest = max(days) if len(days) >= _DAYS_FOR_WEEKDAYS else None
+    traffic: Counter[Setting] = Counter()
+    for result in results:
+        context, group, day = result.setting[:3]
+        if asked.context:
+            pairs = zip(asked.context, context or asked.context, strict=True)
+            context = tuple(own if given is None else given for given, own in pairs)
+        coming = asked.time
+        if coming is None and day is not None and latest is not None:
+            coming = latest + 7 - (latest - math.floor(day)) % 7
+        traffic[Setting(context, group, coming)] += result.count
+    return traffic

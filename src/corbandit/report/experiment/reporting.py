@@ -18,7 +18,7 @@ from corbandit.live.experiment.pulls import standing_pulls
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.teaching import taught_learner
 from corbandit.live.outcomes import outcome_label
-from corbandit.live.results import Result, pulls_of
+from corbandit.live.results import pulls_of
 from corbandit.model.features import Context, Setting
 from corbandit.model.names import numeric_value
 from corbandit.model.times import MICROSECOND, to_datetime
@@ -27,20 +27,20 @@ from corbandit.report.experiment import alerts
 from corbandit.report.experiment.census import Census
 from corbandit.report.experiment.contents import (
     ArmReport,
+    ClockRepair,
     CurvePoint,
     GroupReport,
-    Limit,
     Report,
     StateReport,
 )
 from corbandit.report.experiment.earnings import holdout_share, takings
-from corbandit.report.experiment.outlooks import View, Viewpoint
+from corbandit.report.experiment.groups import group_report
+from corbandit.report.experiment.outlooks import View, Viewpoint, served
 from corbandit.report.nouns import nouns_for
+from corbandit.store.events import Event
 
 _LEVEL = 0.95  # of every interval
 _DRAWS = 1_000
-_LIKELY = 0.75
-_MANY_STEPS = 5  # decisions that the step limit needs to reach the best
 
 _log = logging.getLogger("corbandit")
 
@@ -76,12 +76,11 @@ class Reporter:
         best_name = proof["proven"] or offering.name(view.best_arm)
         best = next(arm for arm in arms if arm.name == best_name)
         observations, (period, traffic) = census.by_group.total(), census.traffic()
-        own, groups = self._group(group, view), self._each_group(view)
+        own, groups = group_report(session, census, group, view), self._each_group(view)
         warning = None if found.check.passed else found.check.message
         findings = self._findings(groups or (own,), warning)
-        patience = alerts.patience(census.report_days, settings.window)
         all_alerts = (
-            *alerts.quiet(session.now, self.heard, patience),
+            *alerts.quiet(session.now, self.heard, self.patience),
             *alerts.refusals(session.log, summary.head, session.now),
             *findings,
             *alerts.clock(session.now, summary.time),
@@ -134,6 +133,7 @@ class Reporter:
             concluded=summary.is_concluded,
             concluded_arm=summary.concluded_arm,
             alerts=tuple(alert.message for alert in all_alerts),
+            clock_repairs=tuple(map(_clock_repair, map(session.log.at, summary.clock_repairs))),
         )
         return report, findings
 
@@ -142,6 +142,10 @@ class Reporter:
         """Since when a result has been awaited, if one is."""
         summary = self._session.summary
         return self.census.heard if summary.decisions and not summary.is_concluded else None
+
+    @property
+    def patience(self) -> int:
+        return alerts.patience(self.census.report_days, self._session.settings.window)
 
     def _belief(self) -> Any:
         """`auto`'s own. Any other policy's results are shown to a fresh one."""
@@ -205,43 +209,9 @@ class Reporter:
         settings = [self._setting._replace(group=group) for group in self._groups]
         views = zip(self._groups, self._viewpoint.views(settings), strict=True)
         return tuple(
-            self._group(group, own if group == self._setting.group else view)
-            for group, view in views
+            group_report(self._session, self.census, of, own if of == self._setting.group else view)
+            for of, view in views
         )
-
-    def _group(self, group: str | None, view: View) -> GroupReport:
-        offering, found, best = self._offering, view.standings, view.standings.best
-        line = offering.model.line
-        return GroupReport(
-            name=group or "",
-            observations=self.census.by_group[group],
-            baseline=offering.baseline_of(group),
-            recommended=offering.name(view.best_arm),
-            probability_best=float(found.probability_best[best]),
-            mean=float(found.mean[best]),
-            low=float(found.low[best]),
-            high=float(found.high[best]),
-            terms=line.with_terms(view.terms).terms if line else {},
-            limit=self._limit(group, view) if self.census.by_group[group] else None,
-            held_out=self._session.settings.holds_out(group),
-        )
-
-    def _limit(self, group: str | None, view: View) -> Limit | None:
-        offering, best, most = self._offering, view.best_arm, self._session.settings.max_step
-        listed, last = view.menu.offered, self.census.last_arms.get(group)
-        if most and last is not None and not self._session.summary.concluded_arm:
-            ends = np.array([offering.arm(last, True), best])
-            places = ends if listed is None else np.searchsorted(listed, ends)
-            if np.ptp(places) > most * _MANY_STEPS:
-                return "step"
-        if not self._problem or view.standings.probability_best[view.standings.best] < _LIKELY:
-            return None
-        if listed is None:
-            return "highest" if best >= view.menu.highest else None
-        if self._problem == "stocking":
-            return "highest" if best == listed[-1] and _would_sell_more(view) else None
-        ends_by_arm: dict[float, Limit] = {listed[0]: "lowest", listed[-1]: "highest"}
-        return ends_by_arm.get(best) if len(listed) > 1 else None
 
     def _findings(self, groups: Sequence[GroupReport], warning: str | None) -> list[alerts.Alert]:
         latest = np.fmax.reduce(self._facts.situations.days, initial=-math.inf)
@@ -277,26 +247,10 @@ class Reporter:
                 )
 
 
-def served(results: Sequence[Result], asked: Setting) -> Counter[Setting]:
-    """How often each setting comes up, given what was asked about. Days fall in the coming week."""
-    days = {math.floor(r.setting.time) for r in results if r.setting.time is not None}
-    latest = max(days) if len(days) >= 14 else None
-    traffic: Counter[Setting] = Counter()
-    for result in results:
-        context, group, day = result.setting[:3]
-        if asked.context:
-            pairs = zip(asked.context, context or asked.context, strict=True)
-            context = tuple(own if given is None else given for given, own in pairs)
-        coming = None if None in (day, latest) else latest + 7 - (latest - math.floor(day)) % 7
-        traffic[Setting(context, group, asked.time or coming)] += result.count
-    return traffic
-
-
-def _would_sell_more(view: View) -> bool:
-    """Whether one more unit than the best quantity would pay for itself."""
-    outlook, terms = view.outlook, view.terms
-    sells = outlook.mixes[:, outlook.states > view.best_arm].sum(axis=1).mean()
-    return bool(sells * (terms["price"] - terms["salvage"]) > terms["cost"] - terms["salvage"])
+def _clock_repair(event: Event) -> ClockRepair:
+    with event.being_read():
+        ahead = event.content["ahead"] * MICROSECOND
+        return ClockRepair(to_datetime(event.time), event.content["events"], ahead)
 
 
 def _curve(outlook: Outlook) -> tuple[CurvePoint, ...]:

@@ -20,15 +20,13 @@ def statuses(store: Store, clock: Clock | None = None) -> list[status.Status]:
         try:
             with store.reading(number) as log:
                 now = present(clock, log.database_time)
-                known = kept.get(number), status.stored_findings(log)
-                findings = next((at for at in known if status.are_current(at, log, now)), None)
-                if findings is not None:
-                    found.append(status.status(log, listing, findings, now))
+                if number in kept and kept[number].are_current(log, now):
+                    found.append(kept[number].status(log, listing, now))
                     continue
             settings = Settings.from_json(store.find(listing.name)[2], None)
             with Transactions(store, number, settings, clock).reading() as session:
-                kept[number] = status.find(session)
-                found.append(status.status(session.log, listing, kept[number], now))
+                kept[number] = status.Findings(session)
+                found.append(kept[number].status(session.log, listing, now))
         except DamagedError as error:
             found.append(status.unreadable(listing, error))
         except NotFoundError:  # deleted since it was listed

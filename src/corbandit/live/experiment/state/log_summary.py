@@ -10,7 +10,7 @@ from corbandit.model.features import check_category_count
 from corbandit.store import events
 from corbandit.store.events import Event
 
-FORMAT = "3"  # change it with the fields or their meaning, and cached summaries are rebuilt
+FORMAT = "3.1"  # change it with the fields or their meaning, and cached summaries are rebuilt
 _ALLOCATIONS_KEPT = 32
 
 
@@ -43,6 +43,7 @@ class LogSummary:
     added_features: Mapping[str, str] = field(default_factory=dict)
     terms: Mapping[str, Any] = field(default_factory=dict)  # those that differ from the model's
     retired: Sequence[str] = ()
+    clock_repairs: Sequence[int] = ()  # the events, which only release 0.2 wrote
     is_concluded: bool = False
     concluded_arm: str | None = None
     erased: Sequence[int] = (0, 0)  # the seq and time of the latest event that erased contexts
@@ -136,7 +137,7 @@ class LogSummary:
             case events.CONCLUSION | events.REOPENING:
                 self.is_concluded, self.concluded_arm = event.kind == events.CONCLUSION, event.arm
             case events.CLOCK:
-                pass
+                self.clock_repairs = [*self.clock_repairs, event.seq]
             case kind:
                 raise StoreError(f"event {event.seq} is of the unknown kind {kind!r}; upgrade")
 
