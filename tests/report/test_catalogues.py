@@ -1,6 +1,7 @@
 """A report speaks of each product on its own list and terms, and names what holds it back."""
 
 import json
+import math
 import re
 import sqlite3
 from contextlib import closing
@@ -102,6 +103,14 @@ def test_demand_above_the_largest_quantity_is_named(create, largest):
         assert "above the largest quantity allowed (80 for bun)" in report.alerts[0]
     else:
         assert (295 < int(report.recommended) < 325, report.alerts) == (True, ())
+
+
+def test_stock_that_keeps_is_left_to_the_plan(create):
+    shop = create(cb.problems.stocking(price=3, cost=1, lead_time=2, shelf_life=math.inf))
+    shop.record_many(demands([20] * 30))
+    report = shop.report()
+    assert (report.recommended, report.summary()["terms"]["shelf_life"]) == (None, "inf")
+    assert "no one quantity is best" in render_html(report)
 
 
 def test_a_step_limit_that_holds_a_product_back_is_named(create):

@@ -137,6 +137,28 @@ def test_whole_groups_are_held_out_and_compared_with_their_past(open_shop, holdo
     assert report.uplift.total_low > 0
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"holdout": []}, "the groups by name"),
+        ({"holdout": None, "holdout_by": "group"}, "the groups' share"),
+        ({"holdout_by": "shop"}, "holdout_by should be"),
+        ({"holdout": ["nroth"], "items": {"north": {"cost": 2}}}, "did you mean 'north'"),
+        ({"holdout": ["north"], "baseline": None}, "stays on the baseline"),
+    ],
+)
+def test_a_holdout_that_could_not_work_is_refused(open_shop, options, message):
+    with pytest.raises(cb.CorbanditError, match=message):
+        open_shop(**options)
+
+
+def test_a_held_out_group_that_never_comes_is_named(open_shop):
+    shop = open_shop(holdout=["nroth"])
+    shop.record(shop.choose(group="north").id, outcome="sold")
+    report = shop.report()
+    assert (report.uplift, "'nroth'" in report.alerts[0]) == (None, True)
+
+
 def test_no_period_gives_the_baseline_what_it_could_not_earn(open_shop):
     shop, rng = open_shop(holdout=0.05, floor=0.0), np.random.default_rng(0)
     for _ in range(30):

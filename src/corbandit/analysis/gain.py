@@ -91,10 +91,9 @@ def pulls_to_show(
     if count < 2:
         return None
     everyone, odds = np.ones(count, np.bool_), (1 - share) / share
-    codes = (np.unique(column, return_inverse=True)[1] for column in (groups, days))
-    trial = Trial(everyone, usual, usual, usual, *codes, past=np.full(count, np.nan))
+    trial = Trial(everyone, usual, usual, usual, codes(groups), codes(days), np.full(count, np.nan))
     misses = usual - _expectations(trial, everyone)[0]
-    pulls = np.append(np.arange(1, count), np.geomspace(count, 1e6 * count, 1_000))
+    pulls = np.r_[1:count, np.geomspace(count, 1e6 * count, 1_000)]
 
     def running(values: Floats) -> Floats:
         sums, rate = np.cumsum(values), values[count // 2 :].mean()
@@ -106,6 +105,11 @@ def pulls_to_show(
     return int(pulls[is_shown.argmax()]) if is_shown.any() else None
 
 
+def codes(column: Floats | Ints) -> Ints:
+    """The distinct values, numbered from 0."""
+    return np.unique(column, return_inverse=True)[1]
+
+
 def _bound(lots: Floats | int) -> Floats:
     """In standard errors. The mixture is tightest where `ratio` is 8.2."""
     ratio = 8.2 * np.maximum(lots / _TIGHTEST_AT, 1)
@@ -114,7 +118,7 @@ def _bound(lots: Floats | int) -> Floats:
 
 def _variance(misses: Floats, stayed: Flags, odds: Floats, step: float) -> float:
     """A small holdout may have met no rare sale or large customer yet, so some are added to it."""
-    typical_odds = odds @ odds / max(odds.sum(), 1e-100)
+    typical_odds = float(odds @ odds / (odds.sum() + 1e-100))
     unseen = _UNSEEN * max(typical_odds, 1) ** 2 * max(_large_square(misses), step**2)
     return float((odds**2 + odds) @ misses[stayed] ** 2 + unseen)
 
@@ -131,11 +135,11 @@ def _expectations(trial: Trial, is_known: Flags) -> tuple[Floats, Floats]:
 
     def others(values: Floats | float, among: Flags, by: Ints) -> Floats:
         own = np.where(among, values, 0.0)
-        return np.bincount(by, own)[by] - own
+        return np.asarray(np.bincount(by, own)[by] - own, np.float64)
 
     def factor(levels: Floats, among: Flags, by: Ints) -> Floats:
         misses = earned - levels
-        doubt = np.mean(misses[among] ** 2) / _SWING**2 + 1e-100
+        doubt = float(np.mean(misses[among] ** 2)) / _SWING**2 + 1e-100
         return 1 + others(misses * levels, among, by) / (others(levels**2, among, by) + doubt)
 
     def on_side(levels: Floats, side: Flags) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from corbandit.analysis.gain import Gain, Trial, randomised_gain
+from corbandit.analysis.gain import Gain, Trial, codes, randomised_gain
 from corbandit.arrays import Flags, Floats, Ints
 
 _PROMPT = 0.95  # a report is overdue once this share of the others came sooner
@@ -132,13 +132,12 @@ class _Sides:
 
     def trial(self) -> Trial:
         ledger, firsts = self.ledger, self.firsts
-        least, most = np.bincount(self.lots, self.least), np.bincount(self.lots, self.most)
+        least, most = (np.bincount(self.lots, end).astype(float) for end in (self.least, self.most))
         past = ledger.past[firsts] * (ledger.days.max() - ledger.days[firsts] + 1)
         if np.nansum(past) > 0:  # a past may be undated, or from a quieter season
             past *= least[~np.isnan(past)].sum() / np.nansum(past)
-        alike = 2 * ledger.groups[firsts] + ledger.lasts[firsts], np.floor(ledger.days[firsts])
-        groups, days = (np.unique(column, return_inverse=True)[1] for column in alike)
-        step = float(ledger.steps.mean())
+        groups = codes(2 * ledger.groups[firsts] + ledger.lasts[firsts])
+        days, step = codes(np.floor(ledger.days[firsts])), float(ledger.steps.mean())
         return Trial(self.stayed[firsts], self.odds[firsts], least, most, groups, days, past, step)
 
     def possible_gains(self) -> tuple[float, float]:

@@ -64,7 +64,7 @@ def _chances_of_holding_out(requests: Requests, rules: Rules) -> tuple[Flags, Fl
         return np.zeros(len(requests), np.bool_), np.zeros(len(requests))
     had_lot, groups = _offers_baseline(requests), requests.situations.groups
     if not rules.held_out_groups:
-        return had_lot, rules.holdout * had_lot
+        return had_lot, np.where(had_lot, rules.holdout, 0.0)
     is_listed = groups.mapped([name in rules.held_out_groups for name in groups.names], False)
     return had_lot, 1.0 * (had_lot & is_listed)
 

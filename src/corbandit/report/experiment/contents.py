@@ -150,6 +150,7 @@ class Report:
     holdout_by: Literal["decision", "customer", "group"] = "decision"  # whose lots they are
     max_step: int | None = None
     limit: Limit | None = None
+    stock_keeps: bool = False  # then no one quantity is best, and none is recommended
     earned: float | None = None  # by the decisions that count; None if rewards are hidden
     uplift: Uplift | None = None  # None with no baseline, or too few results
     earnings: tuple[Earning, ...] = ()  # consecutive periods of one length

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ def takings(session: Session, pulls: Sequence[StandingPull], viewpoint: Viewpoin
     counted = [pull for pull in pulls if pull.first.was_chosen and pull.counts]
     earned, line = math.fsum(pull.reward for pull in counted), session.offering.model.line
     # Where stock keeps, a day's order and that day's sales don't make a profit between them.
-    if math.isnan(earned) or (isinstance(line, StockLine) and line.keeps):
+    if math.isnan(earned) or any(stock_keeps(pull.terms) for pull in counted):
         return Takings(None, None, ())
     if (share := holdout_share(session, pulls)) is not None:
         uplift, gains = _randomised(session, pulls, share)
@@ -56,6 +56,10 @@ def takings(session: Session, pulls: Sequence[StandingPull], viewpoint: Viewpoin
         for size, reward, usual in [sums[number]]
     )
     return Takings(earned, uplift, tuple(earnings))
+
+
+def stock_keeps(terms: Mapping[str, float]) -> bool:
+    return terms.get("shelf_life", 1) > 1 or terms.get("lead_time", 0) > 0
 
 
 def holdout_share(session: Session, pulls: Sequence[StandingPull]) -> float | None:

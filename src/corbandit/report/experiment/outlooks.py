@@ -83,7 +83,7 @@ class Viewpoint:
         lists = [requests.menus[at].listed for at in requests.menu_of.tolist()]
         if any(listed is None for listed in lists):  # the belief picks a grid for an open range
             lists = [outlook.arms for outlook in self.belief.outlooks(requests, FEW_DRAWS, rng)]
-        whole = (np.union1d(own, list(more)) for own, more in zip(lists, also, strict=True))  # type: ignore[arg-type]
+        whole = (np.union1d(own, list(more)) for own, more in zip(lists, also, strict=True))
         menus = [Menu(arms, arms) for arms in whole]
         return replace(requests, menus=menus, menu_of=np.arange(len(menus)))
 

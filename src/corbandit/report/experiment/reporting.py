@@ -10,7 +10,6 @@ import numpy as np
 
 from corbandit.analysis.estimation.estimates import Estimate
 from corbandit.analysis.estimation.from_outlook import estimate_from_outlook
-from corbandit.analysis.estimation.intervals import share_intervals
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
 from corbandit.errors import unknown
@@ -33,7 +32,7 @@ from corbandit.report.experiment.contents import (
     Report,
     StateReport,
 )
-from corbandit.report.experiment.earnings import holdout_share, takings
+from corbandit.report.experiment.earnings import holdout_share, stock_keeps, takings
 from corbandit.report.experiment.groups import group_report
 from corbandit.report.experiment.outlooks import View, Viewpoint, served
 from corbandit.report.nouns import nouns_for
@@ -77,8 +76,11 @@ class Reporter:
         best = next(arm for arm in arms if arm.name == best_name)
         observations, (period, traffic) = census.by_group.total(), census.traffic()
         own, groups = group_report(session, census, group, view), self._each_group(view)
+        # What to order for a shelf that keeps depends on what is on it, so that is left to a plan.
+        keeps = any(stock_keeps(each.terms) for each in (own, *groups))
+        recommends = observations and not keeps
         warning = None if found.check.passed else found.check.message
-        findings = self._findings(groups or (own,), warning)
+        findings = self._findings(() if keeps else groups or (own,), warning)
         all_alerts = (
             *alerts.quiet(session.now, self.heard, self.patience),
             *alerts.refusals(session.log, summary.head, session.now),
@@ -106,9 +108,9 @@ class Reporter:
             voided=summary.voided,
             refused=summary.refused,
             last_refusal=session.last_refusal,
-            recommended=best.name if observations else None,
-            probability_best=best.probability_best if observations else None,
-            expected_loss=best.expected_loss if observations else None,
+            recommended=best.name if recommends else None,
+            probability_best=best.probability_best if recommends else None,
+            expected_loss=best.expected_loss if recommends else None,
             **proof,
             level=_LEVEL,
             arms=arms,
@@ -121,14 +123,15 @@ class Reporter:
             features=dict(offering.features.kinds),
             context=offering.features.by_name(self._setting.context),
             group=group,
-            groups=groups,
+            groups=() if keeps else groups,
             effects=tuple(self._viewpoint.belief.effects(group)),
             curve=_curve(view.outlook) if self._problem else (),
             baseline=own.baseline,
             holdout=holdout_share(session, self._pulls),
             holdout_by=self._holdout_by(),
             max_step=settings.max_step,
-            limit=own.limit,
+            limit=None if keeps else own.limit,
+            stock_keeps=keeps,
             **takings(session, self._pulls, self._viewpoint)._asdict(),
             concluded=summary.is_concluded,
             concluded_arm=summary.concluded_arm,
@@ -255,7 +258,7 @@ def _clock_repair(event: Event) -> ClockRepair:
 
 def _curve(outlook: Outlook) -> tuple[CurvePoint, ...]:
     reached = np.clip(1 - np.cumsum(outlook.mixes, axis=1)[:, :-1], 0, 1)
-    means, (lows, highs) = reached.mean(axis=0), share_intervals(reached)
+    means, (lows, highs) = reached.mean(axis=0), np.quantile(reached, [0.025, 0.975], axis=0)
     columns = outlook.states[1:], means, np.minimum(lows, means), np.maximum(highs, means)
     return tuple(CurvePoint(*point) for point in np.column_stack(columns).tolist())
 

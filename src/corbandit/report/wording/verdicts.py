@@ -42,6 +42,8 @@ def setting(report: Report) -> str:
 
 def verdict(report: Report) -> str:
     """How far the recommendation can be trusted, in a few words."""
+    if report.stock_keeps:
+        return "Stock keeps, so no one quantity is best."
     if report.recommended is None or report.probability_best is None:
         return "No results count yet."
     if _has_only_sales(report):
@@ -75,6 +77,8 @@ def reasons(report: Report) -> list[str]:
             "Record the customers who didn't buy too, or give a window after which silence means "
             "no sale.",
         ]
+    if report.stock_keeps:
+        return ["What to order depends on what is on the shelf and on its way. The plan says."]
     if best is None:
         if not report.pending:
             return ["Make some decisions and record their results, or record past data."]
