@@ -28,7 +28,7 @@ ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 def made_up(series, days):
     rng, dates = np.random.default_rng(0), pd.date_range("2020-01-01", periods=days)
-    week = rng.lognormal(0, 0.2, (7, series))[dates.weekday]
+    week = rng.lognormal(0, 0.2, (7, series))[dates.day_of_week]
     means = rng.lognormal(1, 1, series) * week * rng.lognormal(0, 0.1, (days, 1))
     items = pd.Categorical.from_codes(np.tile(np.arange(series), days), [*map(str, range(series))])
     demand = rng.poisson(means).ravel()

@@ -49,7 +49,7 @@ def _inputs(frame, features, region):
         days_off = holidays.country_holidays(country, part or None, years=dates.year.unique())
     off = pd.to_datetime(list(days_off))
     columns = [values.to_numpy()[at] / scale for values in past]
-    columns += [scale, dates.weekday, dates.day, dates.dayofyear]
+    columns += [scale, dates.day_of_week, dates.day, dates.dayofyear]
     columns += [frame["date"].isin(off - pd.Timedelta(days=days)) for days in (0, 1)]
     columns += [frame[name] for name, kind in features.items() if kind == "number"]
     return np.column_stack(columns).astype(float), scale
