@@ -76,7 +76,7 @@ def coverage(job):
 
     play(learner, Watched(history, delay=0, seed=0), Rules(), 0)
     (low, high, mean), demand = np.concatenate(ranges).T, history.truth.worst[history.played]
-    return np.mean(((low <= demand) & (demand <= high))[mean >= LEAST_MEAN])
+    return pd.Series((low <= demand) & (demand <= high))[mean >= LEAST_MEAN].mean()
 
 
 def with_reference(table, path):

@@ -80,3 +80,14 @@ def test_the_benchmark_takes_any_folder(monkeypatch, capsys):
     assert header == "| History | auto | spreadsheet | best-fixed-arm | oracle |"
     assert row.startswith("| sales | ")
     assert row.endswith(" | 0.2500 |")
+
+
+def test_stock_that_keeps_is_rehearsed_and_written_up(cli):
+    model, rules = "stocking:price=5,cost=2,shelf_life=3", ("--baseline", 3, "--holdout", 0.2)
+    outputs = ("--out", "page.html", "--out", "all.parquet", "--warm-up", 22)
+    ended = cli("backtest", model, "sales.csv", *OPTIONS, *rules, *outputs, "--holidays", "FR")
+    assert ended.status == 0, ended.err
+    for words in ("Fill rate", "Stock held", "than weeks-of-cover", "The live rules cost auto"):
+        assert words in ended.out
+    assert "against the usual quantity" in Path("page.html").read_text(encoding="utf-8")
+    assert Path("all.parquet").read_bytes().startswith(b"PAR1")

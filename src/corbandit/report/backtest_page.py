@@ -95,7 +95,9 @@ def _label(at: Any, nouns: Nouns) -> str:
 def _by_cause(result: Backtest, first: str, rival: str) -> list[GainPart]:
     """The costs that the two ran up. What the first saved on them adds up to its gain."""
     losses = result.losses().loc[[first, rival]].dropna(axis=1)
-    pairs = ((str(cause), *costs) for cause, costs in losses.items() if costs.any())
+    pairs = (
+        (str(cause), costs.iloc[0], costs.iloc[1]) for cause, costs in losses.items() if costs.any()
+    )
     return [GainPart(cause, ours, theirs, theirs - ours) for cause, ours, theirs in pairs]
 
 

@@ -21,7 +21,8 @@ def ceiling(history: History) -> Floats:
         return np.asarray((terms["price"] - terms["cost"]) * states)
     most = np.empty(len(states))
     for position, rows in rows_by_value(history.requests.menu_of[history.scored_rows]):
-        own, best = {name: rows_of(term, rows) for name, term in terms.items()}, -np.inf
+        own = {name: rows_of(term, rows) for name, term in terms.items()}
+        best = np.full(len(rows), -np.inf)
         for arms in _contenders(history.requests.menus[position], states[rows]):
             best = np.maximum(best, paid(model, arms, states[rows], own))
         most[rows] = best

@@ -12,6 +12,7 @@ from corbandit.evaluate.backtests.history import History
 from corbandit.evaluate.backtests.limits import within_limits
 from corbandit.evaluate.backtests.records import paid
 from corbandit.evaluate.backtests.shelves import Shelves
+from corbandit.model.position import Turnover
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Selection
 
@@ -82,7 +83,7 @@ def _played(
                 stock = shelves.position(period, requests).total.reshape(copies, -1)
                 orders = within_limits(history, played, np.maximum(wanted - stock, 0), stock)
                 flat = shelves.serve(period, requests, orders.ravel(), demand)
-                turnover = flat._make(column.reshape(copies, -1) for column in flat)
+                turnover = Turnover(*(column.reshape(copies, -1) for column in flat))
                 on_sale, profits = turnover.stocked, turnover.profit(requests.terms)
             stocked[:, history.played[rows]] = on_sale
             yield played, orders, profits

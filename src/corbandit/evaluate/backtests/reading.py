@@ -50,7 +50,8 @@ def read_history(
     group, names = list(table.group_columns) or None, table.situations.groups.names
     listed = read_items(items, model, group=group, known_groups=names, notes=notes)
     if table.is_daily and not options.get("absent") and _has_lead_times(model, listed, table):
-        table = read(find=_FOUND, **options | {"absent": "zero"})  # closed days place orders too
+        options = options | {"absent": "zero"}  # orders are placed on closed days too
+        table = read(find=_FOUND, **options)
     history = _history_of(table, replace(setup, items=listed), warm_up, baseline, capacity)
     return history, [*table.notes, *notes]
 
@@ -99,8 +100,7 @@ def _history_of(
 
 
 def _while_listed(table: TableRows, items: Items) -> TableRows:
-    is_listed = items.are_listed(table.situations) if items else np.True_
-    if is_listed.all():
+    if not items or (is_listed := items.are_listed(table.situations)).all():
         return table
     table.notes.append(f"left out {np.sum(~is_listed):,} rows outside their items' dates")
     return table[is_listed]
@@ -158,7 +158,7 @@ def _unnamed_days(groups: Ints) -> Ints:
 
 
 def _rows_before(groups: Ints) -> Ints:
-    return pd.Series(groups).groupby(groups, sort=False).cumcount().to_numpy(np.int64)
+    return np.asarray(pd.Series(groups).groupby(groups, sort=False).cumcount(), dtype=np.int64)
 
 
 def _requests(table: TableRows, setup: Setup, baseline: Any) -> Requests:

@@ -128,7 +128,7 @@ def _rehearsal(
         each = np.arange(min(rounds[-1], _ROUNDS_TO_JUDGE) + 1)
         gains = np.diff(np.interp(each, np.r_[0, rounds], np.r_[0, gained]))
         first = scenario.model.feedback.first_cell[baseline]
-        law = (scenario.matrix @ scenario.mix)[first : first + arm.n_outcomes]
+        law = np.asarray(scenario.matrix @ scenario.mix)[first : first + arm.n_outcomes]
         usual = np.random.default_rng(0).choice(arm.rewards, len(gains), p=law / law.sum())
         pulls = pulls_to_show(gains, usual, share, 0 * each[1:], 0 * each[1:])
     return Rehearsal(float(cost), low, high, float(gained[-1] / rounds[-1]), pulls)
