@@ -40,7 +40,9 @@ def days(shop):
 
 TILLS = st.lists(
     st.tuples(
-        st.integers(0, 47).map(lambda at: at / 8), st.sampled_from("abc"), st.integers(-1, 3)
+        st.integers(0, 47).map(lambda at: (at + 0.5) / 8),
+        st.sampled_from("abc"),
+        st.integers(-1, 3),
     ),
     min_size=1,
     max_size=14,
@@ -75,6 +77,15 @@ def test_a_fuller_export_of_a_day_replaces_a_partial_one(create):
     for lines, new in ((noon, 2), ([*noon, (0, "rye", 3)], 1), (noon, 0)):
         assert sum(receipt.new for receipt in send(shop, lines).receipts) == new
     assert days(shop) == {("rye", 0): 5, ("bun", 0): 1}
+
+
+def test_a_days_total_and_its_lines_are_the_same_sales(create):
+    lines, total = [(0.3, "rye", 2), (0.6, "rye", 3)], [(0, "rye", 5)]
+    for exports in ((lines, total), (total, lines)):
+        shop = create()
+        for export in exports:
+            send(shop, export)
+        assert days(shop) == {("rye", 0): 5}
 
 
 def test_other_lines_for_a_stored_day_are_refused(create):

@@ -186,6 +186,8 @@ def test_files_that_overlap_count_each_line_once(saved):
         read([noon, saved(head + lines[2], "b.csv")])
     halves = [{"date": [f"2025-05-05 {hour}:00"], "qty": 2} for hour in (9, 15, 9)]
     assert read(halves).pulls.outcomes.tolist() == [4]
+    both, total = pd.concat(map(pd.DataFrame, halves[:2])), {"date": ["2025-05-05"], "qty": 4}
+    assert read([total, both]).pulls.outcomes.tolist() == [4]
 
 
 @pytest.mark.parametrize(

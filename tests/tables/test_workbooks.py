@@ -106,8 +106,9 @@ def test_serial_dates_count_from_the_workbooks_own_epoch(path, epoch):
 
 
 def test_a_stray_cell_far_away_does_not_fill_the_memory(path):
-    with sheet_of(path) as sheet:
-        sheet.write("XFD1048576", "x")
+    with sheet_of(path):
+        pass
+    rewrite(path, "xl/worksheets/sheet1.xml", b'ref="A1:C3"', b'ref="A1:XFD1048576"')
     with pytest.raises(cb.CorbanditError, match="reaches to XFD1048576"):
         days(path)
 

@@ -14,6 +14,8 @@ from corbandit.tables.float_noise import whole_units
 from corbandit.tables.results import FRACTIONS
 from corbandit.tables.table_rows import TableRows
 
+UNTIMED = -1
+
 
 def day_keys(groups: Categories, days: Floats) -> Ints:
     """One number for each local day and group. They ascend with the day."""
@@ -102,8 +104,18 @@ def _merged(lines: TableRows, starts: Ints, fields: Fields) -> TableRows:
     return replace(days.with_situations(context=context), beside=beside)
 
 
+def minutes_of(days: Floats) -> Ints:
+    """Each time's minute of the day. A table with no clock at all has `UNTIMED` throughout."""
+    minutes = np.floor(days % 1 * 24 * 60 + 1e-6).astype(np.int64)
+    return minutes if minutes.any() else minutes + UNTIMED
+
+
 def without_overlaps(lines: TableRows) -> TableRows:
-    """Where several files have a line, it counts as often as it stands in one of them."""
+    """Where several files have lines for one moment, those of the fullest count.
+
+    The others must be among them, or have the same total. Else they might be corrections, or
+    further sales. Where a file has no clock, the whole day is one moment.
+    """
     if "file" not in lines.beside:
         return lines
     at, files = lines.situations, lines.beside["file"].codes
@@ -112,22 +124,25 @@ def without_overlaps(lines: TableRows) -> TableRows:
     shared = np.flatnonzero(by_day.transform("min") < by_day.transform("max"))
     if not len(shared):
         return lines
-    some = pd.DataFrame({"day": keys, "time": at.days, "file": files}).iloc[shared]
-    some = some.assign(
-        stamp=some.groupby(["day", "time"]).ngroup(), units=lines.pulls.outcomes[shared]
+    minutes = pd.Series(at.days).groupby(files).transform(lambda days: minutes_of(days.to_numpy()))
+    minutes[minutes.groupby(keys).transform("min") == UNTIMED] = UNTIMED
+    columns = {"day": keys, "minute": minutes, "file": files, "units": lines.pulls.outcomes}
+    some = pd.DataFrame(columns).iloc[shared]
+    moments = some.groupby(["day", "minute"]).ngroup()
+    own = some.groupby([moments, "file"])["units"]
+    totals, fullest = (
+        own.transform("sum"),
+        own.transform("size").groupby(moments).transform("idxmax"),
     )
-    some["copy"] = some.groupby(["stamp", "file", "units"], dropna=False).cumcount()
-    is_repeat = some.duplicated(["stamp", "units", "copy"])
-    in_one_file = some.groupby(["stamp", "file"])["stamp"].transform("size")
-    in_all = (~is_repeat).groupby(some["stamp"]).transform("sum")
-    # Unless one file has all of a moment's lines, the others may be corrections or further sales.
-    for row in shared[in_all > in_one_file.groupby(some["stamp"]).transform("max")][-1:]:
-        other = np.flatnonzero((keys == keys[row]) & (files != files[row]))[0]
+    is_kept = some["file"] == files[fullest]
+    copies = some.groupby([moments, "file", "units"], dropna=False).cumcount()
+    is_among = is_kept.groupby([moments, some["units"], copies], dropna=False).transform("any")
+    for row in shared[~(is_among | np.isclose(totals, totals[fullest]))][:1]:
         raise DataError(
-            f"{lines.place(other)} and {lines.place(row)} give different sales for "
+            f"{lines.place(fullest[row])} and {lines.place(row)} give different sales for "
             f"{day_text(at.days[row])}; remove that day from one file or, if they are different "
             "shops', add a column that says so to the group"
         )
-    if is_repeat.any():
-        lines.notes.append(f"{is_repeat.sum():,} lines are in several files, and count once")
-    return lines[np.delete(np.arange(len(lines)), shared[is_repeat])]
+    if repeats := int((~is_kept).sum()):
+        lines.notes.append(f"{repeats:,} lines are in several files, and count once")
+    return lines[np.delete(np.arange(len(lines)), shared[~is_kept])]

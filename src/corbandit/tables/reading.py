@@ -218,9 +218,3 @@ def _without_copies(columns: list[Cells], rows: Ints, header: int) -> Ints:
 
 def _places(unit: str, lines: Ints) -> str:
     return f"{unit}{'s' * (len(lines) > 1)} {listing(lines, most=5)}"
-
-
-def read_pieces(
-    source: Any, expect: Iterable[str], dialect: Dialect, is_survey: bool = False
-) -> Iterator[Table]:
-    yield read_table(source, expect, is_survey, **dialect._asdict())

@@ -12,6 +12,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,10 +27,11 @@ from corbandit.model.situations import Situations
 from corbandit.store import events
 from corbandit.store.events import Event
 from corbandit.tables.absences import absent_days, described, with_context
+from corbandit.tables.days import UNTIMED, minutes_of
 from corbandit.tables.table_rows import TableRows
 
 GroupDay: TypeAlias = tuple[str | None, int]
-Lines: TypeAlias = dict[str, list[float]]  # each line's units, by its second of the day
+Lines: TypeAlias = dict[str, list[float]]  # each line's units, by its minute of the day
 
 
 class DayReport(NamedTuple):
@@ -99,14 +101,12 @@ def _lines_by_day(table: TableRows) -> dict[GroupDay, Lines]:
     """A day that has only lines with no quantity has none here."""
     till = table if table.summed_from is None else table.summed_from
     days: defaultdict[GroupDay, Lines] = defaultdict(dict)
-    at = till.situations
-    for group, time, units in zip(
-        at.groups.tolist(), at.days.tolist(), till.pulls.outcomes.tolist(), strict=True
-    ):
+    at, minutes = till.situations, minutes_of(till.situations.days).tolist()
+    columns = at.groups.tolist(), at.days.tolist(), minutes, till.pulls.outcomes.tolist()
+    for group, time, minute, units in zip(*columns, strict=True):
         lines = days[group, math.floor(time)]
         if not math.isnan(units):
-            second = str(round(time % 1 * 86_400))
-            lines.setdefault(second, []).append(int(units) if units.is_integer() else units)
+            lines.setdefault(str(minute), []).append(int(units) if units.is_integer() else units)
     return dict(days)
 
 
@@ -118,7 +118,7 @@ def _merged(
         return _repeat(history), None
     known = _known_lines(session, history, new)
     lines = _union(known, new, history)
-    if latest and latest.results is not None and lines == _union(known, {}, history):
+    if latest and latest.results is not None and lines == known:
         return _repeat(history), None
 
     units, stock = max(_total(lines), 0), float(table.pulls.arms[row])
@@ -170,14 +170,20 @@ def _known_lines(session: Session, history: list[Event], new: Lines) -> Lines:
 
 
 def _union(known: Lines, new: Lines, history: list[Event]) -> Lines:
-    """Of each moment's lines, the fuller list, which must contain the other."""
-    union = {}
-    for second in known.keys() | new.keys():
-        fewer, more = sorted((known.get(second, []), new.get(second, [])), key=len)
-        if not Counter(fewer) <= Counter(more):
-            raise _conflict(history, new)
-        union[second] = sorted(more)
-    return union
+    """Of each minute's lines, the fuller list. With no clock on one side, a day is one minute."""
+
+    def fuller(first: Lines, second: Lines) -> Lines:
+        ours, theirs = (Counter(chain(*lines.values())) for lines in (first, second))
+        if ours < theirs:
+            return second
+        if theirs <= ours or _total(first) == _total(second):
+            return first
+        raise _conflict(history, new)
+
+    if str(UNTIMED) in known.keys() | new.keys():
+        return fuller(known, new)
+    minutes = known.keys() | new.keys()
+    return {at: fuller({at: known.get(at, [])}, {at: new.get(at, [])})[at] for at in minutes}
 
 
 def _total(lines: Lines) -> float:
