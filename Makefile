@@ -25,7 +25,6 @@ figures: $(READY)
 bench: $(READY)
 	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/steady_speed.py
 	$(BIN)/python benchmarks/live_bandit.py
 	$(BIN)/python benchmarks/cold_start.py
 	$(BIN)/python benchmarks/experiment_growth.py

@@ -66,7 +66,9 @@ def main(options):
         if ratios:
             pairs = zip(gmean(ratios), np.max(ratios, axis=0), strict=True)
             summary.append(f"| {group} | {' | '.join(f'{a:.2f} ({b:.2f})' for a, b in pairs)} |")
-    print("\nThe geometric mean of auto's ratios to each policy, and the worst:", *summary, sep="\n")
+    print(
+        "\nThe geometric mean of auto's ratios to each policy, and the worst:", *summary, sep="\n"
+    )
 
 
 if __name__ == "__main__":

@@ -164,7 +164,7 @@ def start_sides(stack, new_store, checkouts):
     uvicorn = ("uvicorn", "service_load:bare_app", "--factory", "--log-level", "warning")
     sides = {"bare route": (stack.enter_context(serving(environment(HERE), *uvicorn)), add_row)}
     for name, checkout in checkouts.items():
-        variables = environment(checkout) | {"CORBANDIT_COMPILE": "foreground"}
+        variables = environment(checkout)
         create = ["experiment", "create", variables["CORBANDIT_STORE"], "coffee", "price-coffee"]
         subprocess.check_output([sys.executable, "-m", "corbandit", *create], env=variables)
         sides[name] = (

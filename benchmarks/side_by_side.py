@@ -75,7 +75,7 @@ def serve():
 
 
 def start_side(checkout):
-    variables = {"PYTHONPATH": str(checkout.resolve() / "src"), "CORBANDIT_COMPILE": "foreground"}
+    variables = {"PYTHONPATH": str(checkout.resolve() / "src")}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     command = [sys.executable, __file__, "--serve"]
     return subprocess.Popen(command, env=os.environ | variables, text=True, **pipes)

@@ -10,9 +10,6 @@ from pooler import pooled
 
 from corbandit.cli.app import main
 
-# Tests run the machine code, and leave no compiler behind. Those of a cold start say otherwise.
-os.environ["CORBANDIT_COMPILE"] = "foreground"
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -3,11 +3,9 @@
 import sys
 from types import ModuleType
 
-import numba
 import pytest
 
-from corbandit.numerics.compiling import source_of
-from corbandit.numerics.compiling.digests import Reach
+from corbandit.numerics.compiling.digests import code_digest, parts_of, source_of
 
 HELPERS = """
 from typing import NamedTuple
@@ -32,10 +30,6 @@ def inner(x, scale=2):
 @kernel
 def outer(state):
     return inner(state.total())
-
-@kernel
-def unused(x):
-    return x - 1
 """
 
 ENTRY = """
@@ -44,16 +38,14 @@ def entry(state):
 """
 
 
-def describe(helpers_source, package="corbandit", file="here.py"):
-    helpers, entries = ModuleType(f"{package}.helpers"), ModuleType("corbandit.entries")
+def describe(helpers_source, file="here.py"):
+    helpers, entries = ModuleType("corbandit.helpers"), ModuleType("corbandit.entries")
     entries.helpers = helpers
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, helpers.__name__, helpers)
         exec(compile(helpers_source, file, "exec"), vars(helpers))
     exec(ENTRY, vars(entries))
-    reach = Reach()
-    argument = numba.typeof(helpers.State(1.0, 2.0))
-    return reach.of_function(entries.entry), reach.of_type(argument), reach.is_all_ours
+    return code_digest((parts_of(entries.entry), helpers.State))
 
 
 @pytest.mark.parametrize(
@@ -73,14 +65,9 @@ def test_an_edit_to_anything_reached_changes_the_key(before, after):
     assert describe(HELPERS.replace(before, after)) != describe(HELPERS)
 
 
-def test_paths_comments_line_ends_and_unused_kernels_leave_the_key_alone():
-    edited = "# A comment.\n" + HELPERS.replace("x - 1", "x - 2").replace("\n", "\r\n")
+def test_paths_comments_and_line_ends_leave_the_key_alone():
+    edited = "# A comment.\n" + HELPERS.replace("\n", "\r\n")
     assert describe(edited, file="elsewhere.py") == describe(HELPERS)
-
-
-def test_a_users_class_is_noticed_so_that_it_is_never_cached():
-    assert describe(HELPERS)[-1]
-    assert not describe(HELPERS, package="theirs")[-1]
 
 
 def test_source_reads_the_same_with_either_line_end(tmp_path):

@@ -121,7 +121,7 @@ def test_an_edit_to_corbandit_is_never_reused(tmp_path, monkeypatch):
     uncached = fingerprints._engine_fingerprint.__wrapped__
     monkeypatch.setattr(fingerprints, "_engine_fingerprint", uncached)
     assert cb.study("lock-in", "ucb", output=tmp_path, **SMALL).resumed == 1
-    monkeypatch.setattr(fingerprints, "source_digest", lambda: "edited")
+    monkeypatch.setattr(fingerprints, "source_digest", lambda _: "edited")
     assert cb.study("lock-in", "ucb", output=tmp_path, **SMALL).resumed == 0
 
 

@@ -15,7 +15,6 @@ from corbandit.model.features import Features
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import MISSING, Situations
-from corbandit.numerics.compiling import waiting_for_compiler
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.base import Policy
 from corbandit.policies.deciding import Rules
@@ -43,12 +42,11 @@ class PolicyRun:
 
     def run(self, advance: Callable[[int], None] | None = None) -> Played:
         world, setup = Replay(self.history, self.delay, self.seed, advance), self.history.setup
-        with waiting_for_compiler():
-            if not self.policy.takes_request:
-                play(LearnerForEachGroup(self.policy, setup), world, self.rules, self.seed)
-                return Played(world.arms, None)
-            learner = start_learner(self.policy, setup)
-            play(learner, world, self.rules, self.seed)
+        if not self.policy.takes_request:
+            play(LearnerForEachGroup(self.policy, setup), world, self.rules, self.seed)
+            return Played(world.arms, None)
+        learner = start_learner(self.policy, setup)
+        play(learner, world, self.rules, self.seed)
         return Played(world.arms, learner.belief)
 
 

@@ -15,7 +15,6 @@ from corbandit.evaluate.simulation.pace import NOTHING, Backlog, Pace, exchange,
 from corbandit.evaluate.simulation.padding import padded
 from corbandit.evaluate.simulation.world import World, build_world, draw_cell
 from corbandit.model.scenario import Scenario
-from corbandit.numerics.compiling import waiting_for_compiler
 from corbandit.numerics.rng import Rng
 from corbandit.policies.auto import Auto
 from corbandit.policies.base import UNDECIDED, Policy, Pull
@@ -56,8 +55,7 @@ class Arena:
 
     def warm_up(self, policy: Policy) -> None:
         """Compile now, on this thread, where Ctrl-C can interrupt it."""
-        with waiting_for_compiler():
-            self.play(policy, 0, stop=np.ones(1, dtype=np.bool_))
+        self.play(policy, 0, stop=np.ones(1, dtype=np.bool_))
 
     def play(self, policy: Policy, run: int, stop: Flags) -> Run:
         """Play to the last checkpoint, or until the policy has an answer or `stop[0]` is set.
@@ -77,8 +75,7 @@ class Arena:
             self.model, self.world, self.checkpoints, self.pace, growth, self.baseline, nature, stop
         )
         learner = start_learner(policy, Setup(self.model))
-        with waiting_for_compiler():
-            play(learner, market, self.rules or Rules(), self.seed, run)
+        play(learner, market, self.rules or Rules(), self.seed, run)
         return Run(market.regret, market.pulls, learner)
 
     def _play_loop(self, policy: Policy, run: int, stop: Flags) -> Run:

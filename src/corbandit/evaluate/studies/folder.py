@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 
 from corbandit.errors import FileError
-from corbandit.evaluate.fingerprints import digest
 from corbandit.evaluate.studies.tasks import Row, Task
 from corbandit.model.files.output import check_writable, write_text
+from corbandit.numerics.compiling.digests import digest
 
 
 class OutputFolder:

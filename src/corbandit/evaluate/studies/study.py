@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any
 
 from corbandit.errors import OptionError
-from corbandit.evaluate.fingerprints import digest, policy_fingerprint, scenario_fingerprint
+from corbandit.evaluate.fingerprints import policy_fingerprint, scenario_fingerprint
 from corbandit.evaluate.simulation.regret import Policies, named_policies
 from corbandit.evaluate.simulation.workers import Progress, worker_count
 from corbandit.evaluate.studies.folder import OutputFolder
@@ -16,6 +16,7 @@ from corbandit.evaluate.studies.scenarios import Scenarios, named_scenarios, sce
 from corbandit.evaluate.studies.tasks import BY_RUN, Row, Task, run_locally
 from corbandit.extras import require_extra
 from corbandit.model.scenario import Scenario
+from corbandit.numerics.compiling.digests import digest
 from corbandit.options import Runs, Seed, checked
 from corbandit.policies.base import Policy
 

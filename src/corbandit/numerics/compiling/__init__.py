@@ -2,11 +2,11 @@
 
 `@kernel` only marks a function, so importing a policy doesn't import Numba, and a kernel called
 from Python runs as plain Python. `compile_entry` turns a function that calls kernels into machine
-code, cached on disk.
+code, which Numba caches on disk.
 """
 
-from corbandit.numerics.compiling.digests import source_digest, source_of
-from corbandit.numerics.compiling.entry import compile_entry, waiting_for_compiler
+from corbandit.numerics.compiling.digests import source_digest
+from corbandit.numerics.compiling.entry import compile_entry
 from corbandit.numerics.compiling.kernels import (
     allocating_kernel,
     is_kernel,
@@ -23,6 +23,4 @@ __all__ = [
     "kernel_methods",
     "numeric_kernel",
     "source_digest",
-    "source_of",
-    "waiting_for_compiler",
 ]
