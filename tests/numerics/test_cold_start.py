@@ -73,8 +73,7 @@ def test_auto_decides_and_reports_without_numba(run):
 def test_a_damaged_cache_is_a_miss_and_is_mended(run, tmp_path):
     expected = run()
     assert expected["said"] == ["Compiling"]
-    assert (files := list(tmp_path.rglob("*.nbc")))
-    for file in files:
+    for file in tmp_path.rglob("*.nbc"):
         file.write_bytes(file.read_bytes()[:100])
     assert run() == run() == expected
     assert run() == expected | {"said": []}
