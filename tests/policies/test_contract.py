@@ -11,9 +11,9 @@ from corbandit.policies.binding import is_compiled
 from corbandit.policies.driver import Driver
 from corbandit.policies.registry import as_policy, built_in_policies
 
-NAMES = list(built_in_policies())
+NAMES = [name for name in built_in_policies() if name != "auto"]  # which has no `Driver`
 IDENTIFYING = [name for name in NAMES if as_policy(name).answer is not never_answer]
-SIMULATED = [name for name in NAMES if name not in IDENTIFYING]
+SIMULATED = [name for name in built_in_policies() if name not in IDENTIFYING]
 COUNTING = [name for name in NAMES if as_policy(name).counts_suffice]
 NEED_EVERY_ARM = ["certified"]
 
@@ -83,7 +83,7 @@ def test_the_registry_finds_the_policies():
 @pytest.mark.parametrize("name", NAMES)
 def test_it_is_compiled_documented_and_named_as_it_is_parsed(name):
     policy = as_policy(name)
-    assert is_compiled(policy.when_steady(REVEALING.model))
+    assert is_compiled(policy)
     assert not policy.__doc__.startswith(f"{type(policy).__name__}(")
     assert str(policy) == name
     assert type(policy)(**policy.options) == policy

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import corbandit as cb
-from corbandit.beliefs.varying import Draws
-from corbandit.policies.information import add_draw, directed_shares, share_out, start_poll
+from corbandit.beliefs.table.posterior import Draws
+from corbandit.policies.information import add_draw, share_out, start_poll
 
 LABEL_EFFICIENT = cb.Model.load("label-efficient")  # ask, say x2, say x1
 
@@ -15,6 +15,14 @@ LABEL_EFFICIENT = cb.Model.load("label-efficient")  # ask, say x2, say x1
 def draws_of(model, shapes, count, seed=0):
     mixes = np.random.default_rng(seed).dirichlet(shapes, count)
     return Draws(mixes, mixes @ model.means.T)
+
+
+def directed_shares(model, draws, available):
+    poll = start_poll(model)
+    for mix, means in zip(*draws, strict=True):
+        add_draw(poll, means / model.reward_span, model.matrix @ mix, available)
+    share_out(poll, available, 1.0)
+    return poll.shares
 
 
 def every_arm(model):

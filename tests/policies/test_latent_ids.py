@@ -134,11 +134,3 @@ def test_millions_of_pulls_settle_it():
 )
 def test_order_is_read_from_the_feedback(name, is_ordered):
     assert has_ordered_feedback(cb.Model.load(name)) == is_ordered
-
-
-def test_auto_plans_unless_the_table_is_large_and_shows_its_rewards():
-    table = np.random.default_rng(0).integers(3, size=(250, 250))
-    steady = cb.policies.Auto().when_steady
-    assert steady(cb.Model.from_rewards(table[:20])).name == "latent-ids"
-    assert steady(cb.Model.from_rewards(table)).name == "latent-ts"
-    assert steady(cb.Model.from_feedback(table, table.T)).name == "latent-ids"

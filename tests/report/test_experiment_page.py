@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from corbandit.beliefs.varying import Effect
+from corbandit.beliefs.belief import Effect
 from corbandit.report.experiment import (
     ArmReport,
     CurvePoint,

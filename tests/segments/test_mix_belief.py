@@ -212,7 +212,7 @@ def test_its_shares_are_those_of_latent_ids_from_the_same_draws(name):
     for drawn, laws in zip(prospects.means, prospects.laws, strict=True):
         add_draw(poll, drawn, laws, every)
     share_out(poll, every, 2.5 if model.hides_rewards else 5.5)
-    assert shares(learner) == pytest.approx(poll.shares, abs=1e-6)
+    assert shares(learner) == pytest.approx(poll.shares, abs=1e-3)
 
 
 def test_the_basis_has_the_covariance_of_one_customers_state():

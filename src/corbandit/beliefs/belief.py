@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Floats
-from corbandit.beliefs.varying import Effect
 from corbandit.model.features import Features
 from corbandit.model.items import Items
 from corbandit.model.model import Model
@@ -40,6 +39,23 @@ class LastingChange(NamedTuple):
     group: str | None  # None for all groups at once
     day: float  # on which it was last judged
     factor: float  # in the demand, or in the odds that an offer succeeds
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one feature does, as a relative change with its 95% interval: 0.6 is 60% more.
+
+    A category is set against a typical pull, and a number's rise by `step` against no rise. What
+    changes is the hidden value on a line (demand, say), or else the share of the state `state`.
+    """
+
+    feature: str
+    category: str | None
+    step: float | None
+    state: str | None
+    change: float
+    low: float
+    high: float
 
 
 class Belief(ABC):

@@ -70,7 +70,7 @@ class Policy(ABC):
     # Its proof holds only if arms are drawn with exactly the probabilities that it gave.
     fixes_allocation: ClassVar[bool] = False
 
-    # It is a `RequestPolicy`.
+    # It is told each request whole, with its context, group and time: `auto`, or a `RequestPolicy`.
     takes_request: ClassVar[bool] = False
 
     def __new__(cls, *values: Any, **options: Any) -> Self:
@@ -104,10 +104,6 @@ class Policy(ABC):
     def allocation(self, state: Any, available: Flags) -> Floats | None:
         """Each arm's exact probability of being chosen, or None to have it estimated."""
         return None
-
-    def when_steady(self, model: Model) -> "Policy":
-        """The policy to run in its place where there is no context, group or time."""
-        return self
 
     def check_model(self, model: Model) -> None:
         """Refuse a model that hides what this policy needs to see, and warn of a hopeless one."""

@@ -21,7 +21,7 @@ class Driver:
     """One policy's state on one model. It speaks in indices, and isn't safe across threads."""
 
     def __init__(self, policy: Policy, model: Model) -> None:
-        self.policy = policy = copy.deepcopy(policy.when_steady(model))
+        self.policy = policy = copy.deepcopy(policy)
         self.model = model
         policy.check_model(model)
         self.state = policy.start(model)

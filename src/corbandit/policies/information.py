@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
-from corbandit.beliefs.varying import Draws
 from corbandit.model.flat import TOLERANCE
 from corbandit.model.model import Model
-from corbandit.numerics.compiling import compile_entry, kernel, numeric_kernel
+from corbandit.numerics.compiling import kernel, numeric_kernel
 
 _MOST_CAMPS = 32
 _MOST_SUMS = 4_000_000  # camps x cells, so a very large model has fewer camps
@@ -55,24 +54,6 @@ def start_poll(model: Model) -> Poll:
         information=np.zeros(arms),
         shares=np.zeros(arms),
     )
-
-
-def directed_shares(model: Model, draws: Draws, available: Flags) -> Floats:
-    """Each arm's probability of being chosen, given a hundred or so draws of any belief."""
-    poll = start_poll(model)
-    means = np.ascontiguousarray(draws.means / model.reward_span)
-    laws = np.ascontiguousarray(draws.mixes @ model.matrix.T)
-    _compiled_poll(poll, means, laws, available)
-    return poll.shares
-
-
-def _poll_all(poll: Poll, means: Floats, laws: Floats, available: Flags) -> None:
-    for index in range(len(means)):
-        add_draw(poll, means[index], laws[index], available)
-    share_out(poll, available, 1.0)
-
-
-_compiled_poll = compile_entry(_poll_all, "the information-directed rule")
 
 
 @kernel

@@ -10,7 +10,7 @@ from corbandit.policies.steady_learning import SteadyLearner
 
 def start_learner(policy: Policy, setup: Setup) -> BatchLearner:
     """A learner that knows no result yet. It refuses a model that the policy can't run."""
-    if type(policy) is Auto:
+    if isinstance(policy, Auto):
         policy.check_model(setup.model)
         return start_auto(setup)
     if isinstance(policy, RequestPolicy):

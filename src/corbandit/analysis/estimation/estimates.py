@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from corbandit.analysis.check.model_check import ModelCheck
-from corbandit.beliefs.varying import Effect
+from corbandit.beliefs.belief import Effect
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

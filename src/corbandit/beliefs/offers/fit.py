@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.belief import LastingChange, Setup
+from corbandit.beliefs.belief import Effect, LastingChange, Setup
 from corbandit.beliefs.offers.cells import OfferCells
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.price_lists import PriceLists
@@ -25,7 +25,6 @@ from corbandit.beliefs.regression.change import Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
 from corbandit.beliefs.regression.rivals import Volatility
-from corbandit.beliefs.varying import Effect
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories, Situations
 

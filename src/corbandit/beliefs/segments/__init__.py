@@ -1,1 +1,1 @@
-"""The belief about a mix of unordered states that varies with the setting."""
+"""`auto`'s belief about a table: one steady mix, or a mix that varies."""

@@ -1,4 +1,4 @@
-"""The coordinates in which the filters hold a mix, and what an arm's outcomes say of them.
+"""The coordinates in which the regression holds a mix, and what an arm's outcomes say of them.
 
 A mix is `centre + basis @ z`. The basis is scaled so that a Dirichlet around the centre with
 concentration c gives each coordinate the variance 1 / (c + 1), and no correlation. An arm whose
@@ -17,7 +17,6 @@ from corbandit.beliefs.table.mix_posterior import TableDraws
 from corbandit.beliefs.table.priors import broad_prior, doubted_arms
 from corbandit.model.arms import Arm
 from corbandit.model.model import Model
-from corbandit.model.payoff import Payoff
 from corbandit.model.structure import gram
 
 MOST_DIRECTIONS = 20
@@ -37,10 +36,10 @@ class Gauge(NamedTuple):
 
 
 class Directions:
-    def __init__(self, model: Model, basis: Floats | None = None) -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         self.centre = _centre(model)
-        self.basis = _telling_basis(model, self.centre) if basis is None else basis
+        self.basis = _telling_basis(model, self.centre)
         self.size = self.basis.shape[1]
         self.is_complete = self.size == len(self.centre) - 1
         self._errors = self._error_bases()
@@ -52,10 +51,6 @@ class Directions:
     def law(self, arm: int) -> Floats:
         """The chances of an arm's outcomes under the centre."""
         return np.asarray(self._model.table[arm].matrix @ self.centre)
-
-    def reward_slopes(self, payoff: Payoff) -> Floats:
-        """Arms x coordinates: how the mean rewards move with z, and with the errors."""
-        return np.hstack([payoff.expected(self.basis.T).T, self._error_rewards])
 
     def gauge(self, arm: int, chances: Floats) -> Gauge:
         """How to read an arm's frequencies, whose noise is taken to be that under `chances`."""
@@ -84,8 +79,7 @@ class Directions:
         if self.is_complete:  # or else those left out could make up for a negative share
             basis = np.hstack([self.basis, np.zeros((len(self.centre), self.error_size))])
             mean, covariance = within_simplex(mean, covariance, self.centre, basis)
-        factor = np.linalg.cholesky(covariance + _JITTER * np.eye(len(mean)))
-        drawn = mean + rng.standard_normal((count, len(mean))) @ factor.T
+        drawn = mean + rng.standard_normal((count, len(mean))) @ _factor(covariance).T
         flat, mixes, errors = self._model.flat, self.mixes(drawn), drawn[:, self.size :]
         laws = (self._model.matrix @ mixes.T).T
         for arm, (places, basis) in self._errors.items():
@@ -115,6 +109,14 @@ class Directions:
             bases[arm] = slice(used, used + basis.shape[1]), basis
             used += basis.shape[1]
         return bases
+
+
+def _factor(covariance: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.cholesky(covariance + _JITTER * np.eye(len(covariance))))
+    except np.linalg.LinAlgError:  # a feature's wild value has cost it its last digits
+        sizes, axes = np.linalg.eigh(covariance)
+        return np.asarray(axes * np.sqrt(np.abs(sizes)) @ axes.T)
 
 
 def _centre(model: Model) -> Floats:

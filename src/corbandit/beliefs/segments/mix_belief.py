@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.belief import Belief, Outlook, Setup
+from corbandit.beliefs.belief import Belief, Effect, Outlook, Setup
 from corbandit.beliefs.segments.cuts import Cuts
 from corbandit.beliefs.segments.directions import Directions
 from corbandit.beliefs.segments.steady_mix import SteadyMix
@@ -17,7 +17,6 @@ from corbandit.beliefs.segments.varying_mix import VaryingMix
 from corbandit.beliefs.table.mix_posterior import MixPosterior
 from corbandit.beliefs.table.posterior import draw_posterior
 from corbandit.beliefs.table.table_prior import choosing_prior
-from corbandit.beliefs.varying import Effect
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations

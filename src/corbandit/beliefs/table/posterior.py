@@ -1,5 +1,7 @@
 """Posterior draws and the best-fitting mix, from the count of each cell."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from corbandit.arrays import Floats
@@ -7,11 +9,15 @@ from corbandit.beliefs.table import metropolis
 from corbandit.beliefs.table.many_fits import ManyFits
 from corbandit.beliefs.table.mix_posterior import MixPosterior
 from corbandit.beliefs.table.table_prior import neutral_prior
-from corbandit.beliefs.varying import Draws
 from corbandit.model.model import Model
 from corbandit.numerics.rng import Rng
 
 _NUMBERS_AT_ONCE = 1_000_000  # draws x cells
+
+
+class Draws(NamedTuple):
+    mixes: Floats  # draws x states
+    means: Floats  # draws x arms, in the rewards' units
 
 
 def draw_posterior(

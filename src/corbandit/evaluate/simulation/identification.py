@@ -24,7 +24,6 @@ from corbandit.evaluate.simulation.statistics import finite_or_none, mean_interv
 from corbandit.evaluate.simulation.workers import Progress, run_jobs, worker_count
 from corbandit.model.files.output import write_csv
 from corbandit.model.flat import TOLERANCE
-from corbandit.model.model import Model
 from corbandit.model.scenario import Scenario
 from corbandit.options import Rounds, Runs, Seed, checked
 from corbandit.policies.base import UNDECIDED
@@ -201,7 +200,7 @@ def identify(
     pulls, by default ten million, ends undecided. Results depend on the seed and not on `workers`.
     """
     check_scenario(scenario)
-    method = _identifier(policy, scenario.model, delta=delta, epsilon=epsilon)
+    method = _identifier(policy, delta=delta, epsilon=epsilon)
     runs, seed = checked("runs", runs, Runs), checked("seed", seed, Seed)
     limit = MAX_SAMPLES if max_samples is None else checked("max_samples", max_samples, Rounds)
     workers, names = worker_count(workers), scenario.model.arms
@@ -223,12 +222,11 @@ def identify(
     return Identification(scenario, method, seed, limit, list(arms), list(survivors), pulls)
 
 
-def _identifier(given: PolicyLike, model: Model, **options: float | None) -> Identifier:
-    named = as_policy(given)
-    policy = named.when_steady(model)
+def _identifier(given: PolicyLike, **options: float | None) -> Identifier:
+    policy = as_policy(given)
     if not isinstance(policy, Identifier):
         able = [name for name, kind in built_in_policies().items() if issubclass(kind, Identifier)]
-        raise OptionError(f"{named} never names a best arm; choose from {', '.join(able)}")
+        raise OptionError(f"{policy} never names a best arm; choose from {', '.join(able)}")
     changes: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     changed = dataclasses.replace(policy, **changes)
     for name in changes:

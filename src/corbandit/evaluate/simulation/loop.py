@@ -62,8 +62,7 @@ class Arena:
 
         The result depends on the seed, the run's number and the policy, and on nothing else.
         """
-        if not isinstance(policy, Auto):
-            policy = copy.deepcopy(policy.when_steady(self.model))
+        policy = copy.deepcopy(policy)
         if self.rules or policy.takes_request:
             return self._play_learner(policy, run, stop)
         return self._play_loop(policy, run, stop)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
 from corbandit.analysis.uplift import Uplift
-from corbandit.beliefs.varying import Effect
+from corbandit.beliefs.belief import Effect
 
 # What keeps a choice from where the results point: an end of its list, or the step limit.
 Limit: TypeAlias = Literal["lowest", "highest", "step"]

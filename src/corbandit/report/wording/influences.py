@@ -3,7 +3,7 @@
 import calendar
 from typing import NamedTuple
 
-from corbandit.beliefs.varying import Effect
+from corbandit.beliefs.belief import Effect
 from corbandit.errors import listing
 from corbandit.report.experiment import CurvePoint, Report
 

@@ -1,1 +1,0 @@
-"""The belief about a value on a line (demand, willingness to pay, a rival's bid) that varies."""
