@@ -208,8 +208,8 @@ def test_a_live_game_stops_paying_once_it_knows():
 def test_its_shares_are_those_of_latent_ids_from_the_same_draws(name):
     model = cb.Model.load(name)
     learner, poll = start_auto(Setup(model)), start_poll(model)
-    prospects, every = learner.belief.prospects(Situations.nowhere(1)), np.ones(len(model.arms)) > 0
-    for drawn, laws in zip(prospects.means, prospects.laws, strict=True):
+    quick, every = learner.belief.quick_draws(Situations.nowhere(1)), np.ones(len(model.arms)) > 0
+    for drawn, laws in zip(quick.means, quick.laws, strict=True):
         add_draw(poll, drawn, laws, every)
     share_out(poll, every, 2.5 if model.hides_rewards else 5.5)
     assert shares(learner) == pytest.approx(poll.shares, abs=1e-3)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from corbandit.arrays import Floats, Ints
-from corbandit.beliefs.segments.mix_belief import MixBelief, Prospects
+from corbandit.beliefs.segments.mix_belief import MixBelief, QuickDraws
 from corbandit.beliefs.table.priors import has_ordered_feedback
 from corbandit.model.flat import TOLERANCE
 from corbandit.model.model import Model
@@ -20,7 +20,7 @@ from corbandit.policies.latent_ids import HALFWAY, LEAST_URGENCY, THOMPSON_SHARE
 _EXPLORATION, _HIDDEN_EXPLORATION = 5.0, 2.0
 _STRAY_SHARE = 0.1  # of the pulls, that follow Thompson sampling once a table is given up
 
-_plans: WeakKeyDictionary[Prospects, dict[bytes, Floats]] = WeakKeyDictionary()
+_plans: WeakKeyDictionary[QuickDraws, dict[bytes, Floats]] = WeakKeyDictionary()
 
 
 def directed_allocations(
@@ -32,10 +32,10 @@ def directed_allocations(
     for rows in _alike(belief, requests):
         offered = requests.menus[requests.menu_of[rows[0]]].offered
         assert offered is not None
-        prospects = belief.prospects(requests.situations[rows[0] : rows[0] + 1])
-        plans, key = _plans.setdefault(prospects, {}), offered.tobytes()
+        drawn = belief.quick_draws(requests.situations[rows[0] : rows[0] + 1])
+        plans, key = _plans.setdefault(drawn, {}), offered.tobytes()
         if key not in plans:
-            plans[key] = _plan(model, prospects, offered.astype(np.int64))
+            plans[key] = _plan(model, drawn, offered.astype(np.int64))
         shares[rows] = plans[key]
     return Allocations(np.zeros(shares.shape) + np.arange(len(model.arms)), shares)
 
@@ -52,21 +52,21 @@ def _alike(belief: MixBelief, requests: Requests) -> list[list[int]]:
     return list(alike.values())
 
 
-def _plan(model: Model, prospects: Prospects, offered: Ints) -> Floats:
-    means, shares = prospects.means[:, offered], np.zeros(len(model.arms))
+def _plan(model: Model, drawn: QuickDraws, offered: Ints) -> Floats:
+    means, shares = drawn.means[:, offered], np.zeros(len(model.arms))
     best = (means >= means.max(axis=1, keepdims=True) - TOLERANCE).argmax(axis=1)
     shares[offered] = votes = np.bincount(best, minlength=len(offered)) / len(best)
     if votes.max() == 1:
         return shares
     # Whatever is learnt early pays for longest.
-    earliness = 1 / (1 + prospects.pulls / HALFWAY)
+    earliness = 1 / (1 + drawn.pulls / HALFWAY)
     exploration = _HIDDEN_EXPLORATION if model.hides_rewards else _EXPLORATION
     shortfalls = means.max(axis=1).mean() - means.mean(axis=0)
-    information = _information(prospects.laws, best, model.feedback.first_cell)[offered]
+    information = _information(drawn.laws, best, model.feedback.first_cell)[offered]
     directed = _blend(shortfalls, information, LEAST_URGENCY + exploration * earliness)
     # Only an arm's own pulls can refute a table, and a batch of choices should try several prices.
     spreads = model.is_counted or (has_ordered_feedback(model) and not model.hides_rewards)
-    thompson = spreads * THOMPSON_SHARE * earliness + _STRAY_SHARE * prospects.strays
+    thompson = spreads * THOMPSON_SHARE * earliness + _STRAY_SHARE * drawn.strays
     shares[offered] = directed + thompson * (votes - directed)
     return shares
 

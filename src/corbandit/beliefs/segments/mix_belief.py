@@ -26,14 +26,14 @@ from corbandit.numerics.rng import Rng
 _LEAST_DRAWS, _MOST_DRAWS, _PULLS_A_DRAW = 64, 256, 100
 _MOST_NUMBERS = 30_000_000  # draws x cells
 _BLOCK = 256  # rows that the regression takes in at once
-_MOST_KEPT = 64  # situations whose prospects are kept
+_MOST_KEPT = 64  # situations whose draws are kept
 _LEAST_SHARE = 0.01  # of a state, that a relative change is reckoned against
 _NORMAL_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
-class Prospects:
-    """Quick draws for choosing in one situation. They stand until the next cut."""
+class QuickDraws:
+    """For choosing in one situation. They stand until the next cut."""
 
     laws: Floats  # draws x cells
     means: Floats  # draws x arms, on rewards scaled to [0, 1]
@@ -79,18 +79,18 @@ class MixBelief(Belief):
             pulls = pulls[others[0] :]
         return self._learn_varying(pulls)
 
-    def prospects(self, situation: Situations) -> Prospects:
+    def quick_draws(self, situation: Situations) -> QuickDraws:
         """For a single row. They are a function of the results, and so take no generator."""
         [key] = self.keys_of(situation)
         if key not in self._memo:
             if len(self._memo) > _MOST_KEPT:
                 self._memo = {None: self._memo.get(None)}
-            self._memo[key] = self._draw_prospects(situation, key)
-        found: Prospects = self._memo[key]
+            self._memo[key] = self._draw_quickly(situation, key)
+        found: QuickDraws = self._memo[key]
         return found
 
     def keys_of(self, situations: Situations) -> list[object]:
-        """What tells one row's prospects from another's."""
+        """What tells one row's quick draws from another's."""
         ahead = map(self._days_until, situations.days.tolist())
         if self._varying is None:
             return list(ahead)
@@ -223,7 +223,7 @@ class MixBelief(Belief):
     def _kept_until(self, situation: Situations) -> float:
         return self._steady.kept_after(self._days_until(situation.days[0]))
 
-    def _draw_prospects(self, situation: Situations, key: object) -> Prospects:
+    def _draw_quickly(self, situation: Situations, key: object) -> QuickDraws:
         model, pulls = self.setup.model, float(self._pulls_at_cut)
         draws = min(max(int(pulls / _PULLS_A_DRAW), _LEAST_DRAWS), _MOST_DRAWS)
         draws = min(draws, max(_MOST_NUMBERS // model.n_cells, 8))
@@ -235,9 +235,9 @@ class MixBelief(Belief):
             )
             levels = posterior.probabilities
             means += levels @ self._prior.levels.stretch * (means - means.mean(axis=0))
-            return Prospects(laws, means, pulls, float(levels @ self._prior.strays))
+            return QuickDraws(laws, means, pulls, float(levels @ self._prior.strays))
         rows = self._unabsorbed[: self._rows_at_cut]
         varying = self._memo[None] = self._memo.get(None) or self._with_rows(self._varying, rows)
         rng = np.random.default_rng(zlib.crc32(ascii((key, round(pulls, 3))).encode()))
         _, laws, means = self._basis().draws(*varying.law(situation), draws, rng)
-        return Prospects(laws, means, pulls, 0.5 * model.is_counted)
+        return QuickDraws(laws, means, pulls, 0.5 * model.is_counted)
