@@ -4,14 +4,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from corbandit.arrays import Flags, Floats
-from corbandit.beliefs.belief import LastingChange, Outlook, Setup
+from corbandit.beliefs.belief import Effect, LastingChange, Outlook, Setup
 from corbandit.beliefs.demand.blocks import BlockLearning
 from corbandit.beliefs.demand.forecast import DemandForecast
 from corbandit.beliefs.demand.law import DemandLaw
 from corbandit.beliefs.demand.regression import DemandRegression
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.beliefs.regression.change import SPELL
-from corbandit.beliefs.varying import Effect
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from corbandit.beliefs.belief import Belief, LastingChange, Outlook, Setup
+from corbandit.beliefs.belief import Belief, Effect, LastingChange, Outlook, Setup
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.fit import OfferFit
 from corbandit.beliefs.offers.price_lists import PriceLists
-from corbandit.beliefs.varying import Effect
 from corbandit.model.line import OfferLine
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests

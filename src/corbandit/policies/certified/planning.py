@@ -30,7 +30,7 @@ _PASSES = 3  # steps towards the best allocation, from the last block's
 _LAST_STRETCH = 0.5  # added to the log-wealth still to win, since a rival that is close can recover
 
 
-class Plan(NamedTuple):
+class BettingPlan(NamedTuple):
     epsilon: float  # on rewards scaled to [0, 1]
     least_share: float
     allocation: Floats
@@ -49,10 +49,10 @@ def most_bets(model: Model) -> int:
     return min(len(model.arms), max(_MOST_FACTORS // model.n_cells, 2))
 
 
-def start_plan(model: Model, epsilon: float, floor: float) -> Plan:
+def start_plan(model: Model, epsilon: float, floor: float) -> BettingPlan:
     """The plan before any data: all arms alike, and no bets."""
     arms, cells = len(model.arms), model.n_cells
-    return Plan(
+    return BettingPlan(
         epsilon=epsilon,
         least_share=max(floor, _EXPLORATION / arms),
         allocation=np.full(arms, 1 / arms),
@@ -69,7 +69,7 @@ def start_plan(model: Model, epsilon: float, floor: float) -> Plan:
 
 
 @kernel
-def write_bets(plan: Plan, first_cell: int, last_cell: int, ticket: Floats) -> None:
+def write_bets(plan: BettingPlan, first_cell: int, last_cell: int, ticket: Floats) -> None:
     """Write the ticket for the arm that owns these cells, laid out as `wealth` describes."""
     bets = plan.bets[0]
     ticket[0], ticket[1] = plan.leader[0], bets
@@ -82,7 +82,7 @@ def write_bets(plan: Plan, first_cell: int, last_cell: int, ticket: Floats) -> N
 
 
 @numeric_kernel
-def replan(plan: Plan, gaps: GapFit, wealth: Wealth) -> None:
+def replan(plan: BettingPlan, gaps: GapFit, wealth: Wealth) -> None:
     refit(gaps)
     leader = plan.leader[0] = _next_leader(plan, gaps, wealth)
     runner_up = _runner_up(gaps, wealth, leader)
@@ -97,7 +97,7 @@ def replan(plan: Plan, gaps: GapFit, wealth: Wealth) -> None:
 
 
 @kernel
-def exploit(plan: Plan, arm: int, floor: float) -> None:
+def exploit(plan: BettingPlan, arm: int, floor: float) -> None:
     """The last plan: play the answer, and bet no more."""
     plan.leader[0], plan.bets[0] = arm, 0
     for other in range(len(plan.allocation)):
@@ -106,7 +106,7 @@ def exploit(plan: Plan, arm: int, floor: float) -> None:
 
 
 @kernel
-def _next_leader(plan: Plan, gaps: GapFit, wealth: Wealth) -> int:
+def _next_leader(plan: BettingPlan, gaps: GapFit, wealth: Wealth) -> int:
     """The arm that looks best. Lenient wealth belongs to one leader, so tied arms don't take turns.
 
     Even a dropped arm may lead. Otherwise a run that had lost the best arm would spend any number
@@ -130,7 +130,7 @@ def _runner_up(gaps: GapFit, wealth: Wealth, leader: int) -> int:
 
 
 @numeric_kernel
-def _list_rivals(plan: Plan, gaps: GapFit, wealth: Wealth, runner_up: int) -> None:
+def _list_rivals(plan: BettingPlan, gaps: GapFit, wealth: Wealth, runner_up: int) -> None:
     """List the open rivals and then the leader, which may turn out not to be best either."""
     leader, count = plan.leader[0], 0
     for arm in range(len(plan.rivals)):
@@ -146,7 +146,7 @@ def _list_rivals(plan: Plan, gaps: GapFit, wealth: Wealth, runner_up: int) -> No
 
 
 @kernel
-def _least_clear(plan: Plan, gaps: GapFit, count: int) -> int:
+def _least_clear(plan: BettingPlan, gaps: GapFit, count: int) -> int:
     """The listed rival to leave for later, when a plan has no room for all."""
     found, least = 0, np.inf
     for bet in range(count):
@@ -159,7 +159,7 @@ def _least_clear(plan: Plan, gaps: GapFit, count: int) -> int:
 
 
 @numeric_kernel
-def _improve_allocation(plan: Plan, gaps: GapFit, wealth: Wealth) -> None:
+def _improve_allocation(plan: BettingPlan, gaps: GapFit, wealth: Wealth) -> None:
     """One multiplicative step towards the least sum of squares of the rivals' remaining times.
 
     A rival's time is about: the log-wealth still to win x its estimate's variance / gap^2.
@@ -183,7 +183,7 @@ def _improve_allocation(plan: Plan, gaps: GapFit, wealth: Wealth) -> None:
 
 
 @kernel
-def _measure_variances(plan: Plan, gaps: GapFit, gap: float) -> float:
+def _measure_variances(plan: BettingPlan, gaps: GapFit, gap: float) -> float:
     """Note the estimate's variance given each arm, and return its variance in all."""
     first_cell, total = gaps.flat.first_cell, 0.0
     for arm in range(len(plan.variances)):
@@ -196,7 +196,7 @@ def _measure_variances(plan: Plan, gaps: GapFit, gap: float) -> float:
 
 
 @kernel
-def _follow_usefulness(plan: Plan) -> None:
+def _follow_usefulness(plan: BettingPlan) -> None:
     """Move pulls to useful arms, keeping the least share. The root damps the step."""
     arms, shares = len(plan.allocation), plan.usefulness
     total = surplus = 0.0
@@ -213,7 +213,7 @@ def _follow_usefulness(plan: Plan) -> None:
 
 
 @numeric_kernel
-def _place_bet(plan: Plan, gaps: GapFit, bet: int, opponent: int) -> None:
+def _place_bet(plan: BettingPlan, gaps: GapFit, bet: int, opponent: int) -> None:
     """Bet that the opponent beats this rival and, leniently, that it trails by under epsilon."""
     rival, bets, kinds = plan.rivals[bet], plan.bets[0], 2 if plan.epsilon > 0 else 1
     gap = gaps.means[opponent] - gaps.means[rival]

@@ -14,7 +14,7 @@ from corbandit.options import NonNegative
 from corbandit.policies.base import UNDECIDED, Pull
 from corbandit.policies.certified.gaps import GapFit, arm_with_hidden_gap, start_gap_fit
 from corbandit.policies.certified.planning import (
-    Plan,
+    BettingPlan,
     exploit,
     most_bets,
     replan,
@@ -37,7 +37,7 @@ class CertifiedState(NamedTuple):
     clock: Floats  # the pulls learnt, and how many end the block
     cumulative: Floats  # of the plan's allocation
     gaps: GapFit
-    plan: Plan
+    plan: BettingPlan
     wealth: Wealth
 
 
