@@ -66,6 +66,11 @@ class Position:
         """All that is on hand or due."""
         return np.asarray(self.on_hand.sum(axis=1) + self.due.sum(axis=1))
 
+    @property
+    def on_sale(self) -> Floats:
+        """In this period, apart from an order that is placed in it."""
+        return np.asarray(self.on_hand.sum(axis=1) + self.due[:, :1].sum(axis=1))
+
     def with_orders(self, orders: Floats, waits: Floats | Ints) -> Self:
         """With deliveries that come so many periods from now."""
         due = _widened(self.due, int(waits.max(initial=0)) + 1)

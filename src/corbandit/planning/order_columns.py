@@ -35,10 +35,9 @@ def order_columns(
     position = requests.position or Position.of(requests.items, at.groups, terms)
     keeps, waits = (terms["shelf_life"] > 1).any(), terms["lead_time"].any()
     if keeps or position.total.any():
-        now = position.on_hand.sum(axis=1) + position.due[:, :1].sum(axis=1)
-        columns["on_hand"] = np.where(first_rows(at), now, np.nan)
+        columns["on_hand"] = np.where(first_rows(at), position.on_sale, np.nan)
     if keeps and waits:
-        columns["due"] = np.where(first_rows(at), position.total - now, np.nan)
+        columns["due"] = np.where(first_rows(at), position.total - position.on_sale, np.nan)
     if waits:
         columns["arrives"] = orders.arrivals.astype("datetime64[D]").astype("datetime64[ns]")
     if keeps:

@@ -23,7 +23,7 @@ from corbandit.policies.ordering.horizons import period_length
 from corbandit.tables.items import read_items
 from corbandit.tables.pulls import read_pulls
 
-Periods = Annotated[int, Field(ge=1, le=366)]
+_Periods = Annotated[int, Field(ge=1, le=366)]
 
 
 def plan(
@@ -59,8 +59,7 @@ def plan(
     between them.
     """
     line, seed = planned_line(model), checked("seed", seed, Seed)
-    periods = checked("periods", periods, Periods)
-    capacity = checked("capacity", capacity, NonNegative | None)
+    periods, capacity = checked_limits(periods, capacity)
     reading |= {"time": time, "group": group}
     rows = read_pulls(
         model, history, features=features, find=("time", "product", "arm"), ask=False, **reading
@@ -99,6 +98,10 @@ def plan(
     allocations, nothing = learner.allocate(requests, DRAWS, rng), np.full(len(requests), np.nan)
     decisions = decide(allocations, requests, Rules(), nothing, rng.random((len(requests), 2)))
     return laid_out(line, belief, rows, recent, agenda, requests, decisions.arms, seed)
+
+
+def checked_limits(periods: object, capacity: object) -> tuple[int, float | None]:
+    return checked("periods", periods, _Periods), checked("capacity", capacity, NonNegative | None)
 
 
 def _dialect(reading: Mapping[str, Any]) -> dict[str, Any]:

@@ -37,6 +37,7 @@ class Plan:
     requests: Requests  # each row's terms and limits
     recent: RecentSales
     needs_look: Flags  # for each row: whether its item does
+    ids: tuple[str, ...] = ()  # in an experiment's plan, each row's decision
 
     @property
     def sheet(self) -> pd.DataFrame:

@@ -62,15 +62,20 @@ def fresh(session: Session, key: str) -> LoggedAllocation | None:
 
 
 def allocate(
-    session: Session, reader: LogReader, requests: Requests, keys: Sequence[str]
+    session: Session,
+    reader: LogReader,
+    requests: Requests,
+    keys: Sequence[str],
+    draws: int = _DRAWS,
+    rng: np.random.Generator | None = None,
 ) -> list[NewAllocation]:
     """This is the slow part of a decision, so the session should be a reader's."""
     learner, summary, name = reader.learner(session), session.summary, session.offering.name
-    rng = np.random.default_rng([session.settings.seed, session.next_seq])
-    if summary.is_concluded:
+    rng = rng or np.random.default_rng([session.settings.seed, session.next_seq])
+    if summary.is_concluded and requests.fixed is None:  # a plan explores nothing
         found = Allocations.of_draws(_final_arms(session, learner, requests, rng)[:, None])
     else:
-        found = learner.allocate(requests, _DRAWS, rng)
+        found = learner.allocate(requests, draws, rng)
     made, until = [], _expiry(session)
     for row, key in enumerate(keys):
         # A rare context learns from each result, however busy the experiment is.

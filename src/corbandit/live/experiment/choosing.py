@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +19,9 @@ from corbandit.live.experiment.decisions import (
     Decision,
     check_repeat,
     checked_batch,
+    inquiry_columns,
 )
+from corbandit.live.experiment.planned_days import PlannedDay, planned_days
 from corbandit.live.experiment.settings import uniform_of
 from corbandit.live.experiment.state.log_summary import LoggedAllocation
 from corbandit.live.experiment.state.session import Session
@@ -79,10 +81,12 @@ class Chooser:
         """Under the store's lock: check, find the allocations, decide and log."""
         if batch is None or batch.changed != session.summary.changed:
             batch, found = checked_batch(session, asked), {}
+        unkeyed, days = batch, planned_days(session, batch) if asked.by_day else {}
+        batch = _keyed_by_day(session, batch, days) if days else batch
         by_key, void = _earlier_decisions(session, batch)
         new = _rows_to_decide(session, batch, by_key, asked)
         inquiries = list(map(batch.inquiry, new))
-        _check_within_window(session, [each.time.micros for each in inquiries if each.time])
+        check_within_window(session, [each.time.micros for each in inquiries if each.time])
         groups = session.new_groups(
             (of.group for of in inquiries), (of.context for of in inquiries)
         )
@@ -90,8 +94,10 @@ class Chooser:
         needs = {batch.allocation_keys[batch.inquiry_of[row]]: batch.inquiry_of[row] for row in new}
         ready = {key: allocating.fresh(session, key) or found.get(key) for key in needs}
         if None in ready.values():
-            return _Unallocated(batch, needs)
+            return _Unallocated(unkeyed, needs)
 
+        for row in days.keys() & new:
+            days[row].withdraw(session)
         for group in groups:
             session.append(events.GROUP, group=group)
         logged = {
@@ -99,7 +105,7 @@ class Chooser:
             for key, each in ready.items()
             if each is not None
         }
-        made = dict(zip(new, log_decisions(session, batch, new, logged), strict=True))
+        made = dict(zip(new, log_decisions(session, batch, new, logged, days), strict=True))
         by_key |= {event.key: event for event in made.values()}
         answers = [made.get(row) or by_key[key] for row, key in enumerate(batch.keys)]
         return [Decision.of(it, row in made, it.seq in void) for row, it in enumerate(answers)]
@@ -123,12 +129,21 @@ class Chooser:
 
 
 def log_decisions(
-    session: Session, batch: CheckedBatch, rows: list[int], logged: Mapping[str, LoggedAllocation]
+    session: Session,
+    batch: CheckedBatch,
+    rows: list[int],
+    logged: Mapping[str, LoggedAllocation],
+    days: Mapping[int, PlannedDay],
+    stocks: Sequence[float | None] = (),
+    rules: Rules | None = None,
 ) -> list[Event]:
-    """Sample a decision for each of these rows from its allocation, under the rules."""
+    """Sample a decision for each of these rows from its allocation, under the rules in force.
+
+    `stocks` has what each inquiry's day has on hand already, where that is known.
+    """
     if not rows:
         return []
-    offering, rules, seed = session.offering, _rules(session), session.settings.seed
+    offering, rules, seed = session.offering, rules or _rules(session), session.settings.seed
     used, inquiry_of = np.unique([batch.inquiry_of[row] for row in rows], return_inverse=True)
     inquiries = [batch.inquiries[at] for at in used]
     allocations = [logged[batch.allocation_keys[at]] for at in used]
@@ -136,21 +151,17 @@ def log_decisions(
         {offering.arm(of, True): p for of, p in it.probabilities.items()} for it in allocations
     ]
     lots = (session.settings.lot(batch.inquiry(row).group, batch.customers[row]) for row in rows)
-    luck = [_luck(seed, seq, lot) for seq, lot in enumerate(lots, session.next_seq)]
+    seqs = (
+        (row in days and days[row].first) or seq for seq, row in enumerate(rows, session.next_seq)
+    )
+    luck = [_luck(seed, seq, lot) for seq, lot in zip(seqs, lots, strict=True)]
     last_arms = _last_arms(session, {each.group for each in inquiries}) if rules.max_step else {}
     decided = decide_in_turn(
         shares, batch.requests[used], inquiry_of, rules, last_arms, np.array(luck)
     )
     columns = [
-        session.pull_columns(
-            each.context,
-            each.group,
-            each.terms,
-            available=each.group and list(map(offering.name, each.available or ())),
-            baseline=each.group in offering.items and offering.baseline_of(each.group),
-        )
-        | {"dated": each.time and each.time.micros, "zone": (each.time or session.present).zone}
-        for each in inquiries
+        inquiry_columns(session, each, on_hand=stocks[at] if stocks else None)
+        for at, each in zip(used.tolist(), inquiries, strict=True)
     ]
     return [
         session.append(
@@ -171,6 +182,16 @@ def log_decisions(
             rows, inquiry_of.tolist(), *(column.tolist() for column in decided), strict=True
         )
     ]
+
+
+def _keyed_by_day(
+    session: Session, batch: CheckedBatch, days: Mapping[int, PlannedDay]
+) -> CheckedBatch:
+    keys = list(batch.keys)
+    for row, day in days.items():
+        stands = day.is_settled(session) or day.answers(session, batch, row)
+        keys[row] = day.key if stands else day.free_key
+    return batch._replace(keys=keys)
 
 
 def _earlier_decisions(
@@ -200,7 +221,7 @@ def _rows_to_decide(
     return new
 
 
-def _check_within_window(session: Session, times: list[int]) -> None:
+def check_within_window(session: Session, times: list[int]) -> None:
     window = session.settings.window
     if window is not None and times and max(times) >= session.now + window:
         raise OptionError(

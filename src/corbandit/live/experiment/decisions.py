@@ -59,6 +59,7 @@ class Asked(NamedTuple):
     shared: Mapping[str, Any]
     rows: Sequence[Any]
     places: Sequence[str] | None = None
+    by_day: bool = False  # the rows plan days, under their groups' usual terms
 
 
 class CheckedBatch(NamedTuple):
@@ -91,7 +92,7 @@ def checked_batch(session: Session, asked: Asked) -> CheckedBatch:
             is_common = own.keys() <= {"key", "customer"}
             if not is_common or common is None:
                 common = len(inquiries) if is_common else common
-                inquiries.append(_inquiry(session, fields))
+                inquiries.append(_inquiry(session, fields, asked.by_day))
             inquiry_of.append(common if is_common and common is not None else len(inquiries) - 1)
     requests = _requests(session, inquiries, inquiry_of, asked.places)
     served = allocating.keys_of(session, inquiries, requests)
@@ -120,9 +121,19 @@ def check_repeat(session: Session, batch: CheckedBatch, row: int, earlier: Event
         raise ConflictError(f"{about} on {earlier.arm!r}, which is not on offer now; {remedy}")
 
 
-def _inquiry(session: Session, fields: Mapping[str, Any]) -> Inquiry:
+def inquiry_columns(session: Session, inquiry: Inquiry, **own: Any) -> dict[str, Any]:
+    """What a decision stores of what it was asked."""
+    offering, group, time = session.offering, inquiry.group, inquiry.time
+    own["available"] = group and list(map(offering.name, inquiry.available or ()))
+    own["baseline"] = group in offering.items and offering.baseline_of(group)
+    columns = session.pull_columns(inquiry.context, group, inquiry.terms, **own)
+    return columns | {"dated": time and time.micros, "zone": (time or session.present).zone}
+
+
+def _inquiry(session: Session, fields: Mapping[str, Any], by_day: bool) -> Inquiry:
     inquiry = Inquiry.read(fields, session.offering, session.log.has_group)
-    return as_usual(session, inquiry) if session.summary.is_concluded else inquiry
+    is_usual = session.summary.is_concluded or (by_day and inquiry.time is not None)
+    return as_usual(session, inquiry) if is_usual else inquiry
 
 
 def _requests(

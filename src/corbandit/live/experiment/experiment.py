@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from corbandit.live.experiment.importing import Imported
+    from corbandit.planning.results import Plan
     from corbandit.report.experiment import Report
 
 _Count = Annotated[int, Field(ge=0, le=batches.MAX_BATCH)]
@@ -171,12 +172,17 @@ class Experiment:
         customers: Iterable[object] | None = None,
         rows: Iterable[Any] | None = None,
         places: Sequence[str] | None = None,
+        by_day: bool = False,
         **shared: Any,
     ) -> list[Decision]:
         """`count` decisions, or one for each of `keys`, `customers` or `rows`, stored together.
 
         Keys and customers can be given side by side. A row holds arguments of `choose`, and those
         that all share can be given as keywords. `places` names the rows in errors.
+
+        With `by_day`, a row's time and group stand for its key, and it has its group's latest terms
+        unless it gives any. Asking again with other terms or another context replaces its decision,
+        until that has a result.
         """
         named = {"key": keys, "customer": customers}
         columns = {of: batches.listed(f"{of}s", it) for of, it in named.items() if it is not None}
@@ -190,7 +196,39 @@ class Experiment:
             cells = zip(*columns.values(), strict=True)
             rows = [dict(zip(columns, row, strict=True)) for row in cells]
         listed = batches.listed_rows(rows)
-        return self._choose(shared, listed, batches.places_of(places, len(listed)))
+        return self._choose(shared, listed, batches.places_of(places, len(listed)), by_day)
+
+    def plan(
+        self,
+        *,
+        future: Any = None,
+        periods: int = 1,
+        capacity: float | None = None,
+        items: Any = None,
+        time: str | None = None,
+        group: str | Sequence[str] | None = None,
+        **dialect: Any,
+    ) -> "Plan":
+        """Plan the periods after the latest results, as `corbandit.plan` does, and log each row.
+
+        Planning a day again replaces those of its decisions that would change and have no result
+        yet. `items`, such as today's stock, are stored first, as by `set_items`. `time` and `group`
+        name the columns of `future` and of the plan, whose `ids` are its decisions'.
+        """
+        from corbandit.live.experiment.live_plans import live_plan
+        from corbandit.planning.plan import checked_limits
+
+        self._settings.required_policy()
+        periods, capacity = checked_limits(periods, capacity)
+        for option in dialect.keys() - {*_DIALECT, "date_format"}:
+            raise OptionError(
+                unknown("option", option, ["future", "periods", "capacity", "items", *_DIALECT])
+            )
+        if items is not None:
+            self.set_items(items, group=group)
+        return live_plan(
+            self._log, future, periods, capacity, dialect | {"time": time, "group": group}
+        )
 
     def record(
         self,
@@ -200,6 +238,7 @@ class Experiment:
         outcome: object = None,
         counts: Mapping[Any, object] | None = None,
         sold_out: bool | None = None,
+        arm: object = None,
     ) -> bool:
         """Report a decision's result, by its reward or its outcome's label. False for a repeat.
 
@@ -207,9 +246,11 @@ class Experiment:
         unknown id, an impossible result and a second, different result are refused.
 
         A stock counts as `sold_out` if all of it was sold, unless you say otherwise. With
-        `sold_out=False` the outcome is the whole demand, and may be more than was stocked.
+        `sold_out=False` the outcome is the whole demand, and may be more than was stocked. If a
+        planned day's quantity was changed by hand, give that as `arm`.
         """
         row = {
+            "arm": arm,
             "id": id,
             "reward": reward,
             "outcome": outcome,
@@ -471,12 +512,16 @@ class Experiment:
             return session.offering
 
     def _choose(
-        self, shared: dict[str, Any], rows: list[Any], places: Sequence[str] | None = None
+        self,
+        shared: dict[str, Any],
+        rows: list[Any],
+        places: Sequence[str] | None = None,
+        by_day: bool = False,
     ) -> list[Decision]:
         self._settings.required_policy()
         if isinstance(shared.get("available"), Iterator):  # it may be read more than once
             shared["available"] = list(shared["available"])
-        return self._chooser.choose(Asked(shared, rows, places)) if rows else []
+        return self._chooser.choose(Asked(shared, rows, places, by_day)) if rows else []
 
     def _import(self, source: Any, by_id: bool, options: dict[str, Any]) -> "Imported":
         from corbandit.live.experiment import importing

@@ -10,6 +10,7 @@ from corbandit.live.checks import refuse_if_allocation_is_fixed, refuse_if_provi
 from corbandit.live.experiment.result_rows import Reported, ResultRow, spelt
 from corbandit.live.experiment.state.session import Session
 from corbandit.model.line import StockLine
+from corbandit.model.names import as_name, numeric_value
 from corbandit.policies.auto import Auto
 from corbandit.problems.builders import with_arms
 from corbandit.store import events
@@ -117,7 +118,7 @@ class _Batch:
 
     def report(self, row: ResultRow, lines: object) -> Receipt:
         history, offering = _history(self._histories, str(row.id)), self._offering
-        latest = history[-1]
+        latest, row = _as_stocked(self._session, history[-1], row)
         if row.arm is not None and offering.name(offering.arm(row.arm, True)) != latest.arm:
             raise ConflictError(
                 f"decision {row.id} was for arm {latest.arm!r}, not {str(row.arm)!r}; to record an "
@@ -128,7 +129,9 @@ class _Batch:
             detail = events.as_json({**(latest.content or {}), "lines": lines})
             return self._revise(latest._replace(detail=detail), results)
         # A retry of the first report may well arrive after its correction.
-        if results in map(_stored, history):
+        if any(
+            _stored(of) == results and (row.arm is None or of.arm == latest.arm) for of in history
+        ):
             return Receipt(str(row.id), new=False)
         if latest.kind == events.VOID:
             raise _voided(latest)
@@ -229,6 +232,24 @@ def counting_refusal(session: Session) -> Iterator[None]:
     except CorbanditError as error:
         count_refusal(session, error)
         raise
+
+
+def _as_stocked(session: Session, pull: Event, row: ResultRow) -> tuple[Event, ResultRow]:
+    """A planned day and its result, under what was really on sale.
+
+    A quantity may have been changed by hand, and the plan may have had stock on hand beside it.
+    """
+    offering, on_hand = session.offering, (pull.content or {}).get("on_hand")
+    line = offering.model.line
+    if not (isinstance(line, StockLine) and pull.was_chosen and pull.dated is not None):
+        return pull, row
+    if row.arm is not None:
+        pull = pull._replace(arm=offering.name(offering.arm(row.arm, True)))
+    if on_hand is None or row.sold_out is not None or row.outcome is None:
+        return pull, row
+    waits = (pull.parsed(pull.terms) or {}).get("lead_time", line.all_terms["lead_time"])
+    stock = on_hand + (0 if waits else session.arm_of(pull) or 0)
+    return pull, row._replace(sold_out=numeric_value(as_name(row.outcome)) == round(stock, 9))
 
 
 def _when(row: ResultRow, now: int) -> int:

@@ -128,14 +128,20 @@ def _merged(
         fields["arm"] = as_name(stock)
     if isinstance(session.offering.model.line, StockLine):
         planned = session.arm_of(latest) if latest and latest.was_chosen else None
+        has_more = latest is not None and "on_hand" in (latest.content or {})
         if not np.isnan(flag := table.beside.get("sold_out", table.pulls.arms * np.nan)[row]):
             fields["sold_out"] = bool(flag or (latest and latest.sold_out))
         elif not math.isnan(stock):
             fields["sold_out"] = table.states is None and units >= stock
-        elif planned is not None and units > planned:  # more was made than was planned
+        elif (
+            planned is not None and units > planned and not has_more
+        ):  # more was made than was planned
             fields["sold_out"] = False
     if latest and latest.was_chosen:
-        fields = {"id": latest.id, "outcome": fields["outcome"], "sold_out": fields.get("sold_out")}
+        line = session.offering.model.line
+        is_own = isinstance(line, StockLine) and not line.keeps  # else the stock is no one order
+        fields = {of: fields.get(of) for of in ("outcome", "sold_out", *["arm"] * is_own)}
+        fields["id"] = latest.id
     elif latest:
         fields["key"] = history[0].key
     return fields, lines

@@ -8,7 +8,7 @@ from corbandit.cli.commands.experiment import managing, outcomes, plans, reports
 def register(app: Typer) -> None:
     group = Typer(no_args_is_help=True, help="Run a live experiment, kept in a database.")
     for command in (
-        *(managing.create, plans.choose),
+        *(managing.create, plans.choose, plans.plan),
         *(outcomes.record, outcomes.observe, outcomes.correct, outcomes.void),
         *(managing.add, managing.retire, reports.report, reports.export),
         *(managing.set_terms, managing.set_items, managing.add_features),

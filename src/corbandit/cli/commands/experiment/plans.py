@@ -1,11 +1,11 @@
-"""`corbandit experiment choose`: one decision, or a day's plan for every product."""
+"""`corbandit experiment plan` and `choose`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from corbandit.cli import plan_options
 from corbandit.cli.arguments import JsonOption, check_outputs, parse_pairs
 from corbandit.cli.commands.experiment.shared import (
     NameArgument,
@@ -21,6 +21,32 @@ from corbandit.model.times import to_datetime, to_micros
 if TYPE_CHECKING:
     from corbandit.live.experiment.decisions import Decision
     from corbandit.live.experiment.experiment import Experiment
+
+
+def plan(
+    store: StoreArgument,
+    name: NameArgument,
+    future: plan_options.Future = None,
+    periods: plan_options.Periods = 1,
+    capacity: plan_options.Capacity = None,
+    items: Annotated[
+        Path | None, Option(help="Store these items first, with today's stock.")
+    ] = None,
+    time: Annotated[str, Option(help="What to call the column of dates.")] = "date",
+    group: Annotated[
+        list[str] | None, Option(help="What to call the column of products; repeatable.")
+    ] = None,
+    out: plan_options.Out = None,
+    html: plan_options.Html = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Plan the coming periods, as `corbandit plan` does, and log each row as a decision."""
+    plan_options.check_outputs(out, html, [items, future])
+    with opened(store, name) as experiment:
+        made = experiment.plan(
+            future=future, periods=periods, capacity=capacity, items=items, time=time, group=group
+        )
+    plan_options.deliver(made, out, html, as_json)
 
 
 @with_reading
@@ -59,7 +85,7 @@ def choose(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Decide which arm to use, or plan a day for every product."""
+    """Decide which arm to use: once, or for each row of a file, or for every group."""
     ways = {"--key": key, "--count": count, "--file": file, "--all-groups": all_groups or None}
     if len(given := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise OptionError(f"give {given[0]} or {given[1]}, not both; each makes its own decisions")
@@ -110,34 +136,11 @@ def _plan(
     shared: dict[str, Any],
     places: list[str] | None = None,
 ) -> list["Decision"]:
-    keyed_by_day = _key_by_day(rows)
     for row in rows:
         for part in ("context", "terms"):
             row[part] = (shared[part] or {}) | (row.get(part) or {})
-    while True:
-        made = experiment.choose_many(rows=rows, places=places, available=shared["available"])
-        voided = [rows[at] for at in keyed_by_day if made[at].void]
-        if not voided:
-            return made
-        for row in voided:  # so that a plan can be voided and made again
-            row["key"] += "+"
-
-
-def _key_by_day(rows: list[dict[str, Any]]) -> list[int]:
-    """Key the rows that a day and a group name, so that asking twice is safe. Returns which."""
-    names = [
-        f"plan {_time_text(row['time'])} {row.get('group') or ''}".strip()
-        if row.get("time")
-        else None
-        for row in rows
-    ]
-    uses = Counter(names)
-    keyed = [
-        at for at, name in enumerate(names) if name and uses[name] == 1 and not rows[at].get("key")
-    ]
-    for at in keyed:
-        rows[at]["key"] = names[at]
-    return keyed
+    available = shared["available"]
+    return experiment.choose_many(rows=rows, places=places, by_day=True, available=available)
 
 
 def _every_group(
@@ -145,7 +148,7 @@ def _every_group(
 ) -> list[dict[str, Any]]:
     if group is not None or time is None:
         raise OptionError("--all-groups takes no --group, and needs the day: --time 2025-03-31")
-    if not (groups := experiment.groups):
+    if not (groups := dict.fromkeys([*experiment.groups, *experiment.items])):
         raise OptionError("the experiment knows no group yet; list them in a --file")
     return [{"group": known, "time": time} for known in groups]
 

@@ -105,7 +105,13 @@ class Session:
             "group": group,
             "context": events.as_json(offering.features.by_name(context)),
             "terms": events.as_json(storable_terms(offering.terms_for(group, terms))),
-            "detail": events.as_json({name: value for name, value in own.items() if value}),
+            "detail": events.as_json(
+                {
+                    name: value
+                    for name, value in own.items()
+                    if value or (name == "on_hand" and value == 0)
+                }
+            ),
         }
 
     def context_of(self, pull: Event) -> Context:
