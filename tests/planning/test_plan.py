@@ -36,8 +36,8 @@ def test_a_plan_has_a_row_for_each_item_and_period_under_the_historys_names():
     ]
     assert table[["Shop", "Loaf"]].to_numpy().tolist() == [[7, "rye"]] * 2 + [[7, "tart"]] * 2
     assert list(table["Day"]) == [TOMORROW, TOMORROW + pd.Timedelta(days=1)] * 2
-    assert list(table["quantity"]) == pytest.approx([43, 43, 9, 9], abs=4)
-    assert (table["low"] < table["median"]).all() and (table["median"] < table["high"]).all()
+    assert list(table["quantity"]) == pytest.approx([43, 43, 9, 9], rel=0.15)
+    assert ((table["low"] < table["median"]) & (table["median"] < table["high"])).all()
     assert list(plan.reasons.prod(axis=1)) == pytest.approx(list(table["forecast"]), abs=0.001)
 
 
@@ -52,7 +52,7 @@ def test_weeks_and_months_are_read_from_the_dates(freq, coming):
 
 def test_a_day_that_never_has_lines_is_closed():
     sales = history()
-    table = cb.plan(BREAD, sales[sales["date"].dt.weekday != 6], periods=2, **NAMED).table
+    table = cb.plan(BREAD, sales[sales["date"].dt.day_of_week != 6], periods=2, **NAMED).table
     assert list(table["quantity"] > 0) == [False, True] * 2
     assert "closed" in table["note"][0]
 
@@ -153,7 +153,7 @@ def test_an_earlier_plan_of_stock_that_keeps_sells_out_with_what_was_on_hand():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"items": {"tart": {"on_hand": -1}}}, "'tart'.*on_hand.*0"),
+        ({"items": {"tart": {"on_hand": -1}}}, "on_hand.*0, not -1.*'tart'"),
         (
             {"items": {"tart": {"due_3": 4}}},
             "'tart' has due_3.*lead time of 2.*Raise its lead_time",
@@ -196,7 +196,7 @@ def test_the_command_writes_every_format_and_keeps_names_as_text(cli, tmp_path):
     assert [table["quantity"][0] for table in tables] == [row["quantity"]] * 3
     assert [table["item"][0] for table in tables] == [f"'{name}", name, name]
     page = paths[3].read_text(encoding="utf-8")
-    assert "<script>" not in page and "usual level" in page
+    assert ("<script>" in page, "usual level" in page) == (False, True)
 
 
 def test_the_command_needs_terms_for_every_item_and_never_overwrites_its_input(cli, tmp_path):

@@ -65,7 +65,7 @@ class Items(Mapping[str, Item]):
                     raise DataError("the group is missing; fill it in")
                 if group in places:
                     raise DataError(f"{group!r} is also in {places[group]}; list each item once")
-                by_group[group], places[group] = _checked_item(fields, model), place
+                by_group[group], places[group] = _checked_item(group, fields, model), place
                 check_group_count(len(by_group))
         return cls(by_group)
 
@@ -122,7 +122,7 @@ def _number(item: Item | None, name: str) -> float:
     return np.nan if value is None else float(value)
 
 
-def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:
+def _checked_item(group: str, fields: Mapping[str, Any], model: Model) -> Item:
     line, given = model.line, {name: value for name, value in fields.items() if value is not None}
     own = [name for name in Item.model_fields if name != "terms"]
     term_names = line.term_names if line else ()
@@ -145,7 +145,9 @@ def _checked_item(fields: Mapping[str, Any], model: Model) -> Item:
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Input ").partition(", unable")[0]
-        raise DataError(f"{fault['loc'][0]} {reason}, not {fault['input']!r:.40}") from None
+        raise DataError(
+            f"{fault['loc'][0]} {reason}, not {fault['input']!r:.40}; correct it for {group!r}"
+        ) from None
     item = item.model_copy(update={"prices": tuple(sorted(item.prices))})
     _check_together(item, model)
     return item

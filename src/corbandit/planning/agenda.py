@@ -19,7 +19,7 @@ from corbandit.tables.days import day_keys, day_text
 from corbandit.tables.grids import Dialect
 from corbandit.tables.pulls import read_future
 from corbandit.tables.reading import read_table
-from corbandit.tables.situations import is_weekday, spelt_as, weekdays
+from corbandit.tables.situations import spelt_as, weekdays
 from corbandit.tables.table_rows import TableRows
 
 MAX_ROWS = 2_000_000
@@ -164,8 +164,8 @@ def _check_size(rows: int) -> None:
 def _with_features(at: Situations, history: TableRows) -> Situations:
     """A planned day needs every feature. Its categories are spelt as the history's are."""
     context = dict(at.context)
-    for name, kind in history.features.kinds.items():
-        absent = weekdays(at.days) if is_weekday(name, kind) else np.full(len(at), np.nan)
+    for name in history.features.kinds:
+        absent = weekdays(at.days) if name == history.features.weekday else np.full(len(at), np.nan)
         column = context.setdefault(name, absent)
         if isinstance(column, Categories):
             is_missing, seen = column.codes == MISSING, history.situations.context.get(name)

@@ -29,6 +29,7 @@ def order_columns(
         taken = replace(requests, fixed=quantities, capacity=None)
         orders = orders_for(belief, taken, draws, np.random.default_rng(seed))
     _remark_on_limits(remarks, requests, own)
+    remarks.add(own.quantities != quantities, "set by the holdout or the limit on steps")
 
     terms, at = requests.terms, requests.situations
     columns: dict[str, Any] = {"risk": np.where(orders.covers, orders.risk, np.nan).round(3)}

@@ -48,11 +48,11 @@ def laid_out(
     at, notes = requests.situations, [*history.notes, *agenda.notes]
     length, forecast = period_length(belief), belief.forecast(at)
     period, remarks = _PERIODS.get(int(length), "month"), Remarks(len(at))
-    remarks.add(forecast.closed > 0.5, "the shop is likely to be closed")
+    rows = recent.rows_of(at.groups)
+    remarks.add((forecast.closed > 0.5) & ~recent.have_stopped(length)[rows], "likely to be closed")
     own = _COLUMNS_BY_KIND[line.kind](belief, requests, arms, DRAWS, seed, remarks, notes)
     remark_on_history(remarks, at, recent, period, length)
 
-    rows = recent.rows_of(at.groups)
     points = forecast.quantile(np.tile(list(_POINTS.values()), (len(at), 1)))
     columns: dict[str, Any] = {
         line.option: _plain(arms),
