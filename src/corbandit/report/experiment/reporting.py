@@ -34,12 +34,13 @@ from corbandit.report.experiment.contents import (
 )
 from corbandit.report.experiment.earnings import holdout_share, stock_keeps, takings
 from corbandit.report.experiment.groups import group_report
-from corbandit.report.experiment.outlooks import View, Viewpoint, served
+from corbandit.report.experiment.outlooks import FEW_DRAWS, View, Viewpoint, served
 from corbandit.report.nouns import nouns_for
 from corbandit.store.events import Event
 
 _LEVEL = 0.95  # of every interval
 _DRAWS = 1_000
+_GROUP_DRAWS = 10_000  # that the groups share
 
 _log = logging.getLogger("corbandit")
 
@@ -210,7 +211,8 @@ class Reporter:
 
     def _each_group(self, own: View) -> tuple[GroupReport, ...]:
         settings = [self._setting._replace(group=group) for group in self._groups]
-        views = zip(self._groups, self._viewpoint.views(settings), strict=True)
+        draws = min(max(_GROUP_DRAWS // max(len(settings), 1), FEW_DRAWS // 3), _DRAWS)
+        views = zip(self._groups, self._viewpoint.views(settings, draws=draws), strict=True)
         return tuple(
             group_report(self._session, self.census, of, own if of == self._setting.group else view)
             for of, view in views
