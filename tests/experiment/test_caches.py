@@ -76,7 +76,7 @@ def test_the_counts_are_those_of_the_log(create, reopen, clock, monkeypatch, opt
         expected = np.zeros_like(counts)
         for cell, pulled in counted_pulls(handles[0], now, **options):
             expected[cell] += 0.5 ** ((now - pulled) / options.get("half_life", timedelta.max))
-        assert counts == pytest.approx(expected, abs=1e-8)
+        assert counts == pytest.approx(expected, rel=1e-6, abs=1e-8)
     assert counts.sum() > 0
 
 

@@ -108,7 +108,7 @@ def test_postgresql_keeps_the_time_itself(postgres_url, prices, clock, monkeypat
         "detail = '{' WHERE kind = 'model'",
         "detail = '[]' WHERE kind = 'allocation'",
         "counts = '7' WHERE kind = 'reward'",
-        "context = '{\"gone\": 1}' WHERE kind = 'decision'",
+        "context = '[1]' WHERE kind = 'decision'",
         "arm = 'gone' WHERE kind = 'reward'",
         "outcome = 'gone' WHERE kind = 'reward'",
     ],

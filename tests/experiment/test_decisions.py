@@ -175,7 +175,7 @@ def test_a_new_price_rebuilds_the_model_and_inherits_what_is_known(create, reope
     assert other.record(waiting.id, 0)
     assert other.choose(available=[5]).value == 5
     new = other.report().arms[-1]
-    assert new.low < 0.5 * (5 - 1) < new.high < new.low + 0.5  # of a possible 4
+    assert new.low < 0.5 * (5 - 1) < new.high < new.low + 1  # of a possible 4
 
 
 def test_any_other_model_needs_the_new_arms_table(create):

@@ -21,7 +21,7 @@ def sell(shop, decision):
 
 
 def test_decisions_and_the_ending_use_each_items_own_terms_and_prices(create, reopen, clock):
-    shop, seen = create("auto", items=ITEMS), set()
+    shop, seen = create("auto", items=ITEMS, floor=0.1), set()
     for _ in range(20):
         for made in shop.choose_many(rows=[{"group": "socks"}, {"group": "coat"}]):
             seen.add((made.group, made.value))

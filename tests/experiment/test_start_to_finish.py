@@ -1,5 +1,8 @@
 """A baseline, a holdout, an ending, forgetting, and the data that come out."""
 
+import base64
+import json
+import zlib
 from collections import Counter
 from itertools import pairwise
 
@@ -9,6 +12,7 @@ import pytest
 import corbandit as cb
 from corbandit.report.experiment.watching import statuses
 
+STATES = "corbandit_caches WHERE name = 'policy'"
 WOULD_PAY = [3, 5, 7, 10, 10, 10]  # 9.9 earns 4.45, 6 earns 3.33, and 4 earns 2.5
 
 
@@ -167,13 +171,14 @@ def test_a_forgotten_customer_leaves_only_a_result(create, reopen, sql, store_ur
     def traces():
         stored = [sql(f"SELECT * FROM corbandit_{table}") for table in ("events", "caches")]
         files = [path.read_bytes() for path in tmp_path.glob("shop.db*")]
-        with elsewhere._log.reading() as session:
-            parts = elsewhere._decider.teacher.informed(session).belief.dump(None)
+        states = [json.loads(content) for [content] in sql(f"SELECT content FROM {STATES}")]
+        parts = [zlib.decompress(base64.b64decode(each["state"])) for each in states]
         text = str((stored, files, list(shop.events()), shop.pulls().to_csv(), parts))
         return [secret for secret in ("ann@example.org", "Ambleside") if secret in text]
 
     # Reading the files would drop this process's locks on them, so the first look leaves them out.
-    assert "Ambleside" in str(sql("SELECT content FROM corbandit_caches"))
+    [[state], *_] = sql(f"SELECT content FROM {STATES}")
+    assert b"Ambleside" in zlib.decompress(base64.b64decode(json.loads(state)["state"]))
     before = shop.report().observations
     assert shop.forget("ann@example.org") == 1
     sell(elsewhere, clock, 2)

@@ -9,7 +9,7 @@ import pytest
 
 import corbandit as cb
 from corbandit.live.experiment import teaching
-from corbandit.live.experiment.pulls import standing_pulls
+from corbandit.live.experiment.ordering import Bookmark, results_after
 from corbandit.live.experiment.usual import usual_requests
 from corbandit.live.results import pulls_of
 from corbandit.model import features
@@ -159,13 +159,10 @@ def test_a_belief_from_checkpoints_is_the_belief_from_the_start(
             sql("DELETE FROM corbandit_caches WHERE name = 'policy' AND checkpoint > 40")
         if step % 9 == 8:
             with handles[0].reading() as session:
-                restored, plain = (
-                    teaching.taught_learner(session),
-                    start_auto(session.offering.setup),
-                )
-                results = [result for pull in standing_pulls(session) for result in pull.results]
-                asked = usual_requests(session, GROUPS)
-            plain.teach(pulls_of(results, plain.setup.features))
+                restored, asked = teaching.taught_learner(session), usual_requests(session, GROUPS)
+                plain = start_auto(session.offering.setup)
+                for results, _ in results_after(session, Bookmark(), False, 10**6):
+                    plain.teach(pulls_of(results, plain.setup.features))
             means = [
                 [of.means for of in each.belief.outlooks(asked, 3, np.random.default_rng(0))]
                 for each in (restored, plain)

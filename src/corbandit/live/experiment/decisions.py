@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from corbandit.errors import ConflictError, OptionError
 from corbandit.live import batches
 from corbandit.live.experiment import allocating
@@ -78,22 +76,22 @@ class CheckedBatch(NamedTuple):
 
 
 def checked_batch(session: Session, asked: Asked) -> CheckedBatch:
-    offering, keys, customers, inquiry_of = session.offering, [], [], []
-    shared = batches.checked_row(asked.shared, FIELDS, offering.features)
-    inquiries, common = list[Inquiry](), None
+    features, rows, keys, customers = session.offering.features, [], [], []
+    shared = batches.checked_row(asked.shared, FIELDS, features)
     for index, row in enumerate(asked.rows):
         with batches.at_row(asked.places, index):
-            own = batches.checked_row(row, FIELDS, offering.features)
-            fields = shared | own
-            if all(hasattr(each.get("context"), "keys") for each in (shared, own)):
-                fields["context"] = {**shared["context"], **own["context"]}
-            keys.append(checked_key(fields.get("key")))
-            customers.append(checked_customer(fields.get("customer")))
-            is_common = own.keys() <= {"key", "customer"}
-            if not is_common or common is None:
-                common = len(inquiries) if is_common else common
-                inquiries.append(_inquiry(session, fields, asked.by_day))
-            inquiry_of.append(common if is_common and common is not None else len(inquiries) - 1)
+            rows.append(own := batches.checked_row(row, FIELDS, features))
+            keys.append(checked_key(own.pop("key", shared.get("key"))))
+            customers.append(checked_customer(own.pop("customer", shared.get("customer"))))
+    if session.summary.groups and "group" not in shared:
+        _add_groups_of_keys(session, rows, keys)
+    inquiries, inquiry_of, position_of = list[Inquiry](), list[int](), dict[int, int]()
+    for index, own in enumerate(rows):
+        at = position_of.setdefault(index if own else -1, len(inquiries))
+        if at == len(inquiries):
+            with batches.at_row(asked.places, index):
+                inquiries.append(_inquiry(session, shared, own, asked.by_day))
+        inquiry_of.append(at)
     requests = _requests(session, inquiries, inquiry_of, asked.places)
     served = allocating.keys_of(session, inquiries, requests)
     return CheckedBatch(
@@ -107,17 +105,14 @@ def checked_customer(given: object) -> str | None:
 
 def check_repeat(session: Session, batch: CheckedBatch, row: int, earlier: Event) -> None:
     """A key keeps its decision, but must never get an arm that its request doesn't allow."""
-    at = batch.inquiry_of[row]
-    inquiry, requests = batch.inquiries[at], batch.requests[np.array([at])]
+    group, requests = batch.inquiry(row).group, batch.requests
     about = f"key {earlier.key!r} has the decision {earlier.id}"
     remedy = "for another offer, use another key"
-    if inquiry.group not in (None, earlier.group):
+    if group not in (None, earlier.group):
         whose = "no group" if earlier.group is None else repr(earlier.group)
-        raise ConflictError(f"{about}, for {whose} and not {inquiry.group!r}; {remedy}")
-    if inquiry.group != earlier.group:
-        inquiry = inquiry._replace(group=earlier.group)
-        requests = requests_of([inquiry], session.offering, None)
-    if not requests.menus[requests.menu_of[0]].allows(session.arm_of(earlier) or 0.0):
+        raise ConflictError(f"{about}, for {whose} and not {group!r}; {remedy}")
+    menu = requests.menus[requests.menu_of[batch.inquiry_of[row]]]
+    if not menu.allows(session.arm_of(earlier) or 0.0):
         raise ConflictError(f"{about} on {earlier.arm!r}, which is not on offer now; {remedy}")
 
 
@@ -130,7 +125,26 @@ def inquiry_columns(session: Session, inquiry: Inquiry, **own: Any) -> dict[str,
     return columns | {"dated": time and time.micros, "zone": (time or session.present).zone}
 
 
-def _inquiry(session: Session, fields: Mapping[str, Any], by_day: bool) -> Inquiry:
+def _add_groups_of_keys(
+    session: Session, rows: list[dict[str, Any]], keys: list[str | None]
+) -> None:
+    """A key alone finds its decision, so it stands for that decision's group."""
+    alone = [(key, own) for key, own in zip(keys, rows, strict=True) if key and "group" not in own]
+    found = session.log.matching("key", {key for key, _ in alone})
+    groups = {event.key: event.group for event in found if event.was_chosen and event.group}
+    for key, own in alone:
+        if key in groups:
+            own["group"] = groups[key]
+
+
+def _inquiry(
+    session: Session, shared: dict[str, Any], own: dict[str, Any], by_day: bool
+) -> Inquiry:
+    """In a day's plan, and once concluded, a group is served as its report recommends."""
+    fields = shared | own
+    for part in ("context", "terms"):
+        if all(hasattr(each.get(part), "keys") for each in (shared, own)):
+            fields[part] = {**shared[part], **own[part]}
     inquiry = Inquiry.read(fields, session.offering, session.log.has_group)
     is_usual = session.summary.is_concluded or (by_day and inquiry.time is not None)
     return as_usual(session, inquiry) if is_usual else inquiry
