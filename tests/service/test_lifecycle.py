@@ -104,3 +104,20 @@ def test_promtool_accepts_the_metrics(busy):
         ["promtool", "check", "metrics"], input=text, text=True, capture_output=True
     )
     assert checked.returncode == 0, checked.stderr
+
+
+def test_a_catalogue_is_priced_in_one_batch(http):
+    items = [{"shop": "north", "item": "coat", "cost": 60, "prices": [80, 100]}]
+    post(http, "/experiments", 201, name="coats", problem=PRICING, items=items, timezone="UTC")
+    shop, coat = "/experiments/coats", {"group": ["north", "coat"], "customer": "ann"}
+    assert post(http, f"{shop}/items", items={"north | coat": {"cost": 90}}) == {"changed": True}
+    assert http.get(f"{shop}/items").json()["items"]["north | coat"]["prices"] == [80, 100]
+    assert "row 1" in post(http, f"{shop}/items", 422, items=[{"item": "a", "cost": -1}])["detail"]
+    post(http, f"{shop}/items", 422, items="items.csv")
+    post(http, f"{shop}/features", features={"rain": "number"})
+    rows = [coat | {"key": 1, "context": {"rain": 2}}, {"available": [6]}]
+    made = post(http, f"{shop}/decisions/batch", rows=rows)["decisions"]
+    assert [each["arm"] for each in made] == ["100", "6"]
+    refused = post(http, f"{shop}/decisions/batch", 409, rows=[{}, {"key": 1, "group": "hat"}])
+    assert refused["detail"].startswith("row 2")
+    assert http.get(f"{shop}/report").json()["decisions"] == 2
