@@ -5,7 +5,7 @@ READY := .venv/.ready
 .PHONY: demo test test-rest lint figures bench clean
 
 demo: $(READY)
-	$(BIN)/corbandit backtest restaurant --plot backtest.png
+	$(BIN)/corbandit backtest restaurant --plot backtest.png --out backtest.html
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
@@ -39,4 +39,4 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 clean:
-	rm -rf .venv build dist figures backtest.png
+	rm -rf .venv build dist figures backtest.png backtest.html

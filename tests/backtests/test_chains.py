@@ -104,6 +104,18 @@ def test_a_history_listed_by_product_is_still_played_by_day():
         assert (found.low, found.high) == pytest.approx((expected.low, expected.high))
 
 
+def test_a_column_that_is_only_called_time_is_left_alone():
+    result = cb.backtest(cb.problems.pricing([4]), {"willingness": [5], "time": ["morning"]})
+    assert "played as they stand" in result.notes[0]
+
+
+def test_goods_sold_by_weight_are_stocked_by_weight():
+    history = chain(24).assign(demand=0.35)
+    result = cb.backtest(BREAD, history, **COLUMNS)
+    for method in result.scores:
+        assert orders(result, method).iloc[0].to_numpy() == pytest.approx(0.35, abs=0.1)
+
+
 def by_hand(placed, demands, on_hand, due, life, terms):
     """Each day's shortfall, with a list that has every unit's age."""
     shelf, coming, costs = [1] * on_hand, [*due, *placed], []

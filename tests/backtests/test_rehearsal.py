@@ -45,6 +45,11 @@ def test_a_holdout_shows_no_gain_where_there_is_none():
     }  # fmt: skip
 
 
+def test_a_baseline_that_could_never_be_held_is_refused():
+    with pytest.raises(cb.OptionError, match="the baseline, 5, isn't on the list"):
+        cb.backtest(PRICES, BUYERS, baseline=5, holdout=0.2)
+
+
 def test_late_results_come_in_order_with_their_tickets():
     known, returned = [], []
 

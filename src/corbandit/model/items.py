@@ -1,7 +1,7 @@
 """Items: each group's own terms, arms, dates and stock. Whatever needs one reads it here."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, Self
@@ -88,13 +88,34 @@ class Items(Mapping[str, Item]):
 
     def column(self, name: str, groups: Categories, default: float = np.nan) -> Floats:
         """Each row's term or other number, by its group. A date counts days since 1970."""
+        own = self._each(name, groups, lambda items: [_number(item, name) for item in items])
+        return np.where(np.isnan(own), default, own)
+
+    def due(self, groups: Categories) -> Floats:
+        """Rows x periods: what is on its way."""
+
+        def padded(items: list[Item | None]) -> Any:
+            lists = [item.due if item else () for item in items]
+            width = max(map(len, lists))
+            return [(*due, *[0.0] * (width - len(due))) for due in lists]
+
+        return np.asarray(self._each("due", groups, padded))
+
+    def delivers(self, groups: Categories) -> Flags:
+        """Rows x weekdays, from Monday: whether an order can arrive."""
+
+        def weeks(items: list[Item | None]) -> Any:
+            lists = [(item and item.delivery_days) or WEEKDAYS for item in items]
+            return [[day in days for day in WEEKDAYS] for days in lists]
+
+        return np.asarray(self._each("delivery_days", groups, weeks))
+
+    def _each(self, name: str, groups: Categories, read: Callable[[list[Item | None]], Any]) -> Any:
         names, values = self._latest.get(name, (None, np.empty(0)))
         if names is not groups.names:
-            each = (*map(self._by_group.get, groups.names), None)
-            values = np.array([_number(item, name) for item in each])
+            values = np.array(read([*map(self._by_group.get, groups.names), None]))
             self._latest[name] = groups.names, values
-        own = values[groups.codes]
-        return np.where(np.isnan(own), default, own)
+        return values[groups.codes]
 
     def are_listed(self, situations: Situations) -> Flags:
         """Whether each row's day is within its item's dates. An undated row is."""

@@ -49,12 +49,7 @@ class Position:
         ages = np.where(np.isinf(terms["shelf_life"]), 1, np.minimum(ages, terms["shelf_life"]))
         by_age = np.zeros((len(groups), int(ages.max(initial=1))))
         by_age[np.arange(len(groups)), ages.astype(np.int64) - 1] = on_hand
-
-        listed = [items[name].due if name in items else () for name in groups.names]
-        due = np.zeros((len(listed) + 1, max(map(len, listed), default=0)))
-        for row, amounts in enumerate(listed):
-            due[row, : len(amounts)] = amounts
-        position = cls(by_age, due[groups.codes])
+        position = cls(by_age, items.due(groups))
         position._check_due(groups, terms["lead_time"])
         return position
 

@@ -52,6 +52,11 @@ class History:
         return self.is_stocking and bool(terms["lead_time"].any() or terms["shelf_life"].max() > 1)
 
     @cached_property
+    def grain(self) -> float:
+        """The step of a plain rule's orders: a unit, or a hundredth where goods go by weight."""
+        return 0.01 if self.model.menu is None and (self.truth.worst % 1).any() else 1.0
+
+    @cached_property
     def scored_rows(self) -> Selection:
         """A slice where that will do, so that a chain's columns aren't copied."""
         first = int(self.scored.argmax())

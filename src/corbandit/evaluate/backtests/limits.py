@@ -17,11 +17,11 @@ def within_limits(
     same share of what it has above its minimum.
     """
     if _has_no_limits(history) and history.model.menu is None:
-        return wanted.round()
+        return (np.round(wanted / history.grain) * history.grain).round(9)
     rules, count = wanted.shape
     once = history.requests[rows]
     requests = once[np.tile(np.arange(count), rules)]
-    ladder = Ladder.of(requests)
+    ladder = Ladder.of(requests, history.grain)
     delivers = np.tile(periods_covered(once, history.period_days == 1) > 0, rules)
     lacking = np.broadcast_to(once.item_column("minimum", 0) - stock, wanted.shape)
     lowest = ladder.at(ladder.reaching(lacking.ravel()))

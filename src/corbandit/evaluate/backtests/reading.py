@@ -24,7 +24,6 @@ from corbandit.tables.pulls import read_pulls
 from corbandit.tables.table_rows import TableRows
 
 MAX_ROWS = 50_000_000
-_FOUND = ("arm", "time")  # read even if they aren't named
 _SHORTEST_MONTH, _MEAN_MONTH = 28, 365.25 / 12
 
 
@@ -46,12 +45,18 @@ def read_history(
                 f"column {name!r} is what a policy must guess, so it can't also be a feature"
             )
     read = partial(read_pulls, model, source, features=setup.features, states=True, ask=False)
-    table = read(find=_FOUND, **options)
+    try:
+        table = read(find=("arm", "time"), **options)
+    except DataError as error:  # a column that is only called like a time may be no such thing
+        if options.get("time") is not None:
+            raise
+        table = read(find=("arm",), **options)
+        notes.append(f"the rows were played as they stand, and not by their dates ({error})")
     group, names = list(table.group_columns) or None, table.situations.groups.names
     listed = read_items(items, model, group=group, known_groups=names, notes=notes)
     if table.is_daily and not options.get("absent") and _has_lead_times(model, listed, table):
         options = options | {"absent": "zero"}  # orders are placed on closed days too
-        table = read(find=_FOUND, **options)
+        table = read(find=("arm", "time"), **options)
     history = _history_of(table, replace(setup, items=listed), warm_up, baseline, capacity)
     return history, [*table.notes, *notes]
 
@@ -169,6 +174,10 @@ def _requests(table: TableRows, setup: Setup, baseline: Any) -> Requests:
     baselines = _baselines(setup.model, baseline, names)
     by_group = Requests.of(setup.model, each, items=setup.items, baselines=baselines)
     is_used = np.bincount(codes + 1, minlength=len(each))[np.r_[1 : len(each), 0]] > 0
+    for menu, rows in by_group.by_menu():
+        usual = by_group.baselines[rows[is_used[rows]]]
+        if menu.listed is not None and len(off := np.setdiff1d(usual[usual == usual], menu.listed)):
+            raise OptionError(f"the baseline, {off[0]:g}, isn't on the list; add it, or correct it")
 
     def by_row(values: Any) -> Any:
         used = np.unique(values[is_used])

@@ -7,7 +7,6 @@ import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.errors import DataError
-from corbandit.model.features import WEEKDAYS
 from corbandit.model.requests import Requests
 
 _TOP_STEP = 2.0**52
@@ -72,14 +71,13 @@ class Ladder:
 def periods_covered(requests: Requests, is_daily: bool) -> Ints:
     """How long each row's order must last until the next delivery, or 0 if none could come."""
     covers = np.ones(len(requests), np.int64)
-    groups, items = requests.situations.groups, requests.items
-    if not is_daily or not any(item.delivery_days for item in items.values()):
+    if not (is_daily and requests.items):
         return covers
-    listed = [items[name].delivery_days if name in items else () for name in groups.names]
-    delivers = np.array([[not days or day in days for day in WEEKDAYS] for days in [*listed, ()]])
+    if (delivers := requests.items.delivers(requests.situations.groups)).all():
+        return covers
     arrivals = np.floor(requests.situations.days) + requests.terms["lead_time"]
     rows = np.flatnonzero(~np.isnan(arrivals))
     weekdays = (arrivals[rows, None].astype(np.int64) + 3 + np.arange(8)) % 7  # 1970 began on a Thu
-    week = delivers[groups.codes[rows, None], weekdays]
+    week = delivers[rows[:, None], weekdays]
     covers[rows] = week[:, 0] * (week[:, 1:].argmax(axis=1) + 1)
     return covers
