@@ -7,7 +7,8 @@ import textwrap
 import pytest
 
 import corbandit as cb
-from corbandit.evaluate.studies import fingerprints, methods
+from corbandit.evaluate import fingerprints
+from corbandit.evaluate.studies import methods
 
 NAMES = ["price-coffee", "lock-in", "invertible"]
 SMALL = {"rounds": 100, "runs": 4, "workers": 1}
