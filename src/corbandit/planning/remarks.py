@@ -32,6 +32,14 @@ class Remarks:
             self.texts[row] = f"{self.texts[row]}; {text}" if self.texts[row] else text
 
 
+def remark_on_closures(remarks: Remarks, at: Situations, is_closed: Flags) -> None:
+    """A whole shop's closure is no surprise. One product's may be."""
+    day_of = np.unique(at.days, return_inverse=True)[1]
+    is_general = (np.bincount(day_of, is_closed) > np.bincount(day_of) / 2)[day_of]
+    remarks.add(is_closed & is_general, "likely to be closed")
+    remarks.warn(is_closed & ~is_general, "likely not to sell at all")
+
+
 def remark_on_history(
     remarks: Remarks, at: Situations, recent: RecentSales, period: str, period_length: float
 ) -> None:

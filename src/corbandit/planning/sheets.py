@@ -14,7 +14,7 @@ from corbandit.model.requests import Requests
 from corbandit.planning.agenda import Agenda
 from corbandit.planning.order_columns import order_columns
 from corbandit.planning.recent_sales import RecentSales
-from corbandit.planning.remarks import LATELY, Remarks, remark_on_history
+from corbandit.planning.remarks import LATELY, Remarks, remark_on_closures, remark_on_history
 from corbandit.planning.results import Plan
 from corbandit.policies.ordering.horizons import period_length
 from corbandit.tables.table_rows import TableRows
@@ -49,7 +49,7 @@ def laid_out(
     length, forecast = period_length(belief), belief.forecast(at)
     period, remarks = _PERIODS.get(int(length), "month"), Remarks(len(at))
     rows = recent.rows_of(at.groups)
-    remarks.add((forecast.closed > 0.5) & ~recent.have_stopped(length)[rows], "likely to be closed")
+    remark_on_closures(remarks, at, (forecast.closed > 0.5) & ~recent.have_stopped(length)[rows])
     own = _COLUMNS_BY_KIND[line.kind](belief, requests, arms, DRAWS, seed, remarks, notes)
     remark_on_history(remarks, at, recent, period, length)
 

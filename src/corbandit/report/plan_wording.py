@@ -9,7 +9,7 @@ import pandas as pd
 from corbandit.planning.results import Plan
 
 _SLIGHT = 0.02  # a factor that is closer to 1 than this isn't worth a word
-_FACTORS = {"recent days": "recent sales", "open": "chance of being closed"}
+_FACTORS = {"recent days": "recent sales", "open": "chance of no sales at all"}
 
 
 class SheetColumn(NamedTuple):
@@ -97,7 +97,7 @@ def forecast_reasons(plan: Plan, row: int) -> str:
     return f"Forecast {amount(plan.table['forecast'].iloc[row])}: {', '.join(parts)}."
 
 
-def order_reasons(plan: Plan, row: int) -> str:
+def order_reasons(plan: Plan, row: int, with_stakes: bool) -> str:
     """How the forecast became the quantity."""
     cells, terms = plan.table.iloc[row], plan.requests.terms_of(row)
     if cells["risk"] != cells["risk"]:
@@ -122,7 +122,7 @@ def order_reasons(plan: Plan, row: int) -> str:
         spare = f", and a spare unit {' and '.join(costs)}" if costs else ""
         stakes = f"A missed sale costs {margin:,.4g}{spare}."
     outcome = f"With {exact(cells['quantity'])}, the risk of running short is {cells['risk']:.0%}."
-    return " ".join([*sentences, stakes, outcome])
+    return " ".join([*sentences, *[stakes] * with_stakes, outcome])
 
 
 def _title(name: str) -> str:

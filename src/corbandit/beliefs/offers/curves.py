@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.offers.unnoticed import LIFTS
@@ -58,5 +57,7 @@ def _falling(odds: Floats, cov: Floats) -> Floats:
     surest = variances.argmin(axis=1)  # doubt that all knots share doesn't bear on their order
     apart = variances + variances[rows, surest, None] - 2 * cov[rows, surest]
     weights = np.ones(odds.shape) / np.maximum(apart, 1e-6)[:, None]
+    from scipy.optimize import isotonic_regression  # slow to import, and seldom needed
+
     mended = isotonic_regression(lowered.ravel(), weights=weights.ravel(), increasing=False).x
     return np.asarray(mended.reshape(odds.shape) + drops)

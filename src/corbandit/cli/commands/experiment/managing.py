@@ -12,7 +12,6 @@ from corbandit.cli.commands.experiment.shared import NameArgument, StoreArgument
 from corbandit.cli.table_options import Features, Group, with_reading
 from corbandit.cli.terminal import notice
 from corbandit.errors import OptionError, listing
-from corbandit.policies.registry import DEFAULT_POLICY
 
 Arm = Annotated[str, Argument(metavar="ARM", help="The arm's name: a price, say.")]
 
@@ -21,9 +20,7 @@ def create(
     store: StoreArgument,
     name: NameArgument,
     model: ModelArgument,
-    policy: Annotated[
-        str, Option("--policy", "-p", help="name or name:option=value,...")
-    ] = DEFAULT_POLICY,
+    policy: Annotated[str, Option("--policy", "-p", help="name or name:option=value,...")] = "auto",
     seed: Annotated[int | None, Option(help="Fixes the random choices.  [default: any]")] = None,
     floor: Annotated[float, Option(help="Each arm's least probability.")] = 0,
     window: Annotated[str | None, Option(help="How long to wait for a report: 12h, 3d.")] = None,
