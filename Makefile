@@ -5,6 +5,7 @@ READY := .venv/.ready
 .PHONY: demo test test-rest lint figures bench clean
 
 demo: $(READY)
+	$(BIN)/corbandit plan restaurant --periods 2 --html plan.html
 	$(BIN)/corbandit backtest restaurant --plot backtest.png --out backtest.html
 
 test: $(READY)
@@ -39,4 +40,4 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 clean:
-	rm -rf .venv build dist figures backtest.png backtest.html
+	rm -rf .venv build dist figures backtest.png backtest.html plan.html

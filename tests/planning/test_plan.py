@@ -217,3 +217,8 @@ def test_the_command_imports_nothing_heavy(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert not imported & {"numba", "matplotlib", "sqlalchemy", "scipy.stats", "scipy.optimize"}
+
+
+@pytest.mark.slow
+def test_the_bundled_history_needs_no_options(cli):
+    assert "Plan for Sun 8 Nov 2015, 7 products" in cli("plan", "restaurant").out

@@ -10,6 +10,7 @@ from corbandit.cli import plan_options, table_options
 from corbandit.errors import OptionError
 
 if TYPE_CHECKING:
+    from corbandit.evaluate.backtests.jobs import HistoryJob
     from corbandit.model.model import Model
     from corbandit.planning.results import Plan
 
@@ -22,7 +23,10 @@ def register(app: Typer) -> None:
 def plan(
     history: Annotated[
         list[str],
-        Argument(metavar="HISTORY...", help="A till's export, or a table of each period's sales."),
+        Argument(
+            metavar="HISTORY...",
+            help="A till's export, or a table of each period's sales; `restaurant` is an example.",
+        ),
     ],
     time: table_options.Time = None,
     group: table_options.Group = None,
@@ -87,11 +91,15 @@ def plan(
 ) -> None:
     """From a sales history to an order sheet."""
     from corbandit.planning.plan import plan as make_plan
+    from corbandit.problems.builders import required_line
 
     plan_options.check_outputs(out, html, [*history, items, future, model])
     terms = {"price": price, "cost": cost, "salvage": salvage, "holding": holding}
     terms |= {"lead_time": lead_time, "shelf_life": shelf_life, "service_level": service_level}
     given = {name: value for name, value in terms.items() if value is not None}
+    if example := _example(history):
+        history, given = [str(example.path)], required_line(example.model).terms | given
+        time, group = time or example.columns["time"], group or [example.columns["group"]]
     lacking = [name for name in ("price", "cost") if name not in given and not model]
     if service_level is not None and len(lacking) == 2:
         lacking = []
@@ -116,6 +124,14 @@ def plan(
     )
     _check_stated(made, lacking)
     plan_options.deliver(made, out, html, as_json)
+
+
+def _example(history: list[str]) -> "HistoryJob | None":
+    if len(history) > 1 or "." in history[0] or Path(history[0]).exists():
+        return None
+    from corbandit.evaluate.backtests.jobs import read_jobs
+
+    return read_jobs().get(history[0])
 
 
 def _model(source: str | None, terms: dict[str, Any]) -> "Model":
