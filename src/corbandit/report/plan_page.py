@@ -79,7 +79,7 @@ def _card(plan: Plan, rows: Ints, series: Ints) -> ItemCard:
     return ItemCard(
         name=", ".join(str(own[name].iloc[0]) for name in plan.group_columns),
         note="; ".join(dict.fromkeys(filter(None, own["note"]))),
-        reasons=[_reasons(plan, row, row == rows[0]) for row in rows[:_EXPLAINED].tolist()],
+        reasons=[_reasons(plan, row, bool(row == rows[0])) for row in rows[:_EXPLAINED].tolist()],
         past=[
             SalesBar(x, round(100 - 100 * units / top, 1), bool(was_all))
             for x, units, was_all in zip(across(past), sales.tolist(), sold_out, strict=True)
