@@ -64,22 +64,22 @@ class Scatter:
         shapes = rng.dirichlet(self.shape(row)[0] * worth, count) + 1e-12
         return np.array(CANDIDATES)[:, picks, None], shapes
 
-    def weigh(self, series: Ints, credit: Floats, bins: Floats, results: Floats) -> None:
-        """Take in some distinct series' log likelihoods, and where their results fell."""
+    def weigh(self, series: Ints, credit: Floats, results: Floats) -> None:
+        """Take in some distinct series' log likelihoods, and how many results each is for."""
         rows = as_slice(series)
         self._credit[rows] = _MEMORY**results * self._credit[rows] + credit
         shares = self._shares(rows)
         self._popularity += (shares - self._held[rows]).sum(axis=0)
         self._held[rows], self._variances[rows] = shares, (shares @ _ROOTS) ** 2
         self._variances[0] = (self._popularity @ _ROOTS / self._popularity.sum()) ** 2
-        self._bins[rows] += bins
-        self._all_bins += bins.sum(axis=0)
 
-    def binned(self, series: Ints, lows: Floats, highs: Floats) -> Floats:
+    def note_ranks(self, series: Ints, lows: Floats, highs: Floats, counts: Floats) -> None:
         """Share out results among the bins, when each is known only to lie between two shares."""
         overlaps = np.minimum(highs + 1e-9, _EDGES[1:]) - np.maximum(lows - 1e-9, _EDGES[:-1])
         weights = np.maximum(overlaps, 0) * self.shape(series)
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        weights *= counts / weights.sum(axis=1, keepdims=True)
+        np.add.at(self._bins, as_slice(series), weights)
+        self._all_bins += weights.sum(axis=0)
 
     def _shares(self, series: Ints | slice) -> Floats:
         credit = self._credit[series]

@@ -37,6 +37,8 @@ _EVENING_OUT = Prior(0.25, 0.02)
 _VOLATILITY = Volatility((0.002, 0.008, 0.025, 0.07, 0.15), (0.02, 0.08, 0.18, 0.4), (0.01,))
 _USUAL_LEVEL = 10.0  # units, where there is no list of quantities to go by
 _LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
+_FAMILIAR = 0.5  # the most doubt about a series that can testify to a shock to all
+_SLIGHT = 0.1  # doubt that rows have in common, over their noise, which needs no second pass
 _MOST_PASSES = 6
 _STEPS, _STEP_BLURS = np.append(0, JUMPS), np.append(0, JUMP_BLUR)  # no jump, and then each
 
@@ -95,24 +97,31 @@ class DemandRegression:
         )
         sold = Sold(self.blind_spots.edges(series, pulls, grains), *self.scatter.variances(series))
         sold = sold._replace(closure_odds=self._learn_closures(pulls, reading, sold))
-        mean, doubt = self._absorb(reading, forms, sold, pulls.counts)
+        mean, doubt = reading.mean[:, None], reading.variance[:, None]
+        law, likelihood, evidence = _judged(sold, mean, doubt)
+        shock = (
+            self.change.allow_for_common_shock(evidence[reading.variance < _FAMILIAR])
+            if len(pulls) > 1
+            else 0.0
+        )
+        if refitted := self._absorb(reading, forms, sold, pulls.counts, shock):
+            mean, doubt = refitted
+            law, likelihood, evidence = _judged(sold, mean, doubt)
 
-        laws = sold.law(mean + _STEPS, doubt + _STEP_BLURS)
-        law, likelihoods = DemandLaw(*(part[:, :1] for part in laws)), sold.likelihood(laws)
         self.blind_spots.note(series, pulls, grains, law)
-        opened = pulls.counts[:, None] * (1 - sold.closure_odds / likelihoods[:, :1])
+        opened = pulls.counts[:, None] * (1 - sold.closure_odds / likelihood)
         credit = pulls.counts[:, None] * np.log(
             sold.likelihood(DemandLaw.of(mean, doubt, *CANDIDATES))
         )
-        bins = opened * self.scatter.binned(series, *law.below(sold.edges))
-        distinct, totals = _by_series(series, credit, bins, opened)
+        distinct, totals = _by_series(series, credit, opened)
         self.scatter.weigh(distinct, *totals)
+        is_plain = len(distinct) == len(series) and pulls.counts.max() == 1
+        if not is_plain:  # so many results may have changed the spread, which the shape goes by
+            law = DemandLaw.of(mean, doubt, *self.scatter.variances(series))
+        self.scatter.note_ranks(series, *law.below(sold.edges), opened)
         if math.isfinite(day):
             self.occasions.learn(effect_keys(self.calendar, day), *self.change.common_surprise())
-            is_plain = len(distinct) == len(series) and pulls.counts.max() == 1
-            self.change.close(
-                distinct, likelihoods[:, 1:] / likelihoods[:, :1] if is_plain else None
-            )
+            self.change.close(distinct, evidence if is_plain else None)
             return
         self._undated += pulls.counts.sum()
         if self._undated >= self._review_at:
@@ -205,33 +214,41 @@ class DemandRegression:
         return odds[:, None]
 
     def _absorb(
-        self, reading: Reading, forms: Floats, sold: Sold, counts: Floats
-    ) -> tuple[Floats, Floats]:
-        """Expectation propagation. Returns each row's mean and doubt, given all other results.
+        self, reading: Reading, forms: Floats, sold: Sold, counts: Floats, shock: float
+    ) -> tuple[Floats, Floats] | None:
+        """Expectation propagation. One pass is enough unless the rows say much about each other.
 
-        One pass is enough unless the rows say much about each other.
+        After more, it returns each row's mean and doubt given all the other results. Large counts
+        are let in by degrees, since a factor that was fitted far from the truth mustn't multiply.
         """
-        mean, doubt, series = reading.mean, reading.variance, reading.series
-        precision, pull = np.zeros((2, len(counts)))  # of one result, about a form of 0
-        for passes in range(_MOST_PASSES):
+        series, most = reading.series, float(counts.max())
+        mean, doubt = reading.mean + shock, reading.variance + (shock / 4) ** 2
+        if shock:
+            reading = self.weights.read(series, forms)
+        precision, pull, weight = np.zeros((3, len(counts)))  # of one result, about a form of 0
+        for passes in range(_MOST_PASSES + math.ceil(math.log2(max(most, 1)))):
             if passes:
                 reading = self.weights.read(series, forms)
-                doubt = 1 / np.maximum(1 / reading.variance - precision, 0.01 / reading.variance)
-                mean = reading.mean + doubt * (precision * reading.mean - pull)
-            new_precision, new_pull = sold.factor(mean, doubt)
-            more, harder = new_precision - precision, new_pull + new_precision * mean - pull
-            self.weights.absorb(reading, counts * more, counts * (harder - more * reading.mean))
-            precision, pull = new_precision, pull + harder
-            if len(counts) == 1 == counts[0]:
+                one = np.minimum(weight, 1)
+                doubt = 1 / np.maximum(
+                    1 / reading.variance - one * precision, 0.01 / reading.variance
+                )
+                mean = reading.mean + doubt * one * (precision * reading.mean - pull)
+            held, held_pull = weight * precision, weight * pull
+            precision, pull = sold.factor(mean, doubt)
+            pull, weight = pull + precision * mean, counts * min(2**passes / most, 1)
+            more = weight * precision - held
+            self.weights.absorb(reading, more, weight * pull - held_pull - more * reading.mean)
+            if len(counts) == 1 and most <= 1:
                 break
             told = np.abs(more) * reading.variance
-            surprise, total = self.change.common_surprise()
-            is_common = not passes and surprise**2 > 4 * total
-            if not is_common and (np.bincount(series, counts * told)[series] - told).max() < 0.5:
+            by_others = np.bincount(series, told)[series] - told / np.maximum(weight, 1)
+            in_common = abs(shock) + (more * (reading.variance - reading.own_variance)).mean()
+            if by_others.max() < 0.5 and 2**passes >= most and (passes or in_common < _SLIGHT):
                 break
         shortfall = _LEAST_LOG_RATE - (mean + doubt * pull) / (1 + doubt * precision)
         self.weights.own_mean[series, LEVEL] += np.maximum(shortfall, 0)
-        return mean[:, None], doubt[:, None]
+        return (mean[:, None], doubt[:, None]) if passes else None
 
     def _special_rows(self, situations: Situations) -> Iterator[tuple[str, Flags]]:
         yield from self.encoder.raised_flags(situations)
@@ -263,6 +280,14 @@ class DemandRegression:
                     rows if is_one else np.arange(len(situations))[rows][np.ravel(places) == place]
                 )
                 yield day, occasion_of(self.calendar, day, tuple(compress(marks, kind))), some
+
+
+def _judged(sold: Sold, mean: Floats, doubt: Floats) -> tuple[DemandLaw, Floats, Floats]:
+    """The results' law and likelihood, and how many times likelier each jump would make them."""
+    laws = sold.law(mean + _STEPS, doubt + _STEP_BLURS)
+    likelihoods = sold.likelihood(laws)
+    usual = likelihoods[:, :1]
+    return DemandLaw(*(part[:, :1] for part in laws)), usual, likelihoods[:, 1:] / usual
 
 
 def _by_day(situations: Situations) -> Iterator[tuple[float, Ints | slice]]:

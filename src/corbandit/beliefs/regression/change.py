@@ -31,6 +31,8 @@ JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each
 _ONE_CHANGE = 14  # periods
 _HAZARD = 0.002  # the chance of a jump in a period
 _AFTERSHOCK = 0.05  # the odds of another just after one, whose size may have been misjudged
+_MOST_FROM_ONE = 3.0  # the log likelihood that one row can lend to a shock to all
+_MOST_EVIDENCE = 1000.0  # from one period, which alone can't tell a jump from a shock
 _TAILS = 4.0  # the degrees of freedom of a surprise, so that one strange period decides little
 _LONGEST_GAP = 365.0  # periods; a longer silence adds no more doubt
 _LONGEST_UNREVIEWED = 64  # periods
@@ -71,6 +73,7 @@ class Change:
         self._rates = self.own.rates(1)  # series x (drift, spell, shock), as variances
         self._common = (0.0, _NOTHING)  # the open period's prior
         self._expected = 0.0  # the part of its mean that the caller gave
+        self._widened = 0.0  # what has been added to its variance since
         self._bases = np.zeros(1)  # each series' level and spell when the period opened
         self._periods, self._review_at = 0, 2
         self._jumps: dict[int, tuple[float, float]] = {}  # by series: the day and the size
@@ -94,7 +97,7 @@ class Change:
         if weights.size > 2:
             self.whole.wait(periods)
         lasting, doubt, passing = self._common_ahead(np.zeros(1))
-        self._expected = mean
+        self._expected, self._widened = mean, 0.0
         self._common = (mean + lasting[0], variance + doubt[0] + passing[0] + _NOTHING)
         weights.renew(COMMON, *self._common)
         lasting = weights.own_mean[:, :SHOCK] + weights.link[:, :SHOCK] @ weights.mean
@@ -160,8 +163,21 @@ class Change:
         """How far the open period's common shock lay from its forecast, with its variance."""
         weights, (mean, variance) = self._weights, self._common
         moved, left = weights.mean[COMMON] - mean, weights.cov[COMMON, COMMON]
-        surprise, total = _unshrunk(moved, left, np.asarray(variance))
-        return float(surprise), float(total)
+        surprise, total = _unshrunk(moved, left, np.asarray(variance + self._widened))
+        return float(surprise), max(float(total) - self._widened, variance)
+
+    def allow_for_common_shock(self, evidence: Floats) -> float:
+        """If the open period's results call for a large shock to all series, make room for it.
+
+        `evidence` is rows x `JUMPS`, as for `close`. Returns the shock's rough size, or 0.
+        """
+        logs = np.minimum(np.log(evidence), _MOST_FROM_ONE).sum(axis=0)
+        if self._weights.size <= 2 or logs.max() < 2 * _MOST_FROM_ONE - 1:
+            return 0.0
+        size = float(JUMPS[logs.argmax()])
+        self._widened = size**2
+        self._weights.widen(COMMON, self._widened)
+        return size
 
     def _follow_whole(self) -> None:
         if self._weights.size <= 2:
@@ -170,7 +186,9 @@ class Change:
         seen = self._common[0] - self._expected + surprise
         self.whole.follow(_WHOLE, seen, total, self.whole.forecast(np.zeros(1))[2])
         self.whole.rates(1)
-        size, blur = _judge_jumps(self._whole_odds, _WHOLE, _jump_evidence(surprise, total))
+        evidence = _jump_evidence(surprise, total)
+        evidence /= max(evidence.max() / _MOST_EVIDENCE, 1)
+        size, blur = _judge_jumps(self._whole_odds, _WHOLE, evidence)
         if blur[0]:
             self.whole.shift(_WHOLE, size, blur)
             self._note_jumps(_WHOLE, size)

@@ -20,6 +20,7 @@ STRANGER = 0  # the series that stands for every group with no results. It never
 
 _MOST_OWN = 48  # columns; later ones are shared only
 _UNLIKE = 0.25  # the share of its prior variance by which an item departs from one that it is like
+_VAGUEST = 0.5  # of the prior's precision
 _MOST_GROWTH = 300.0  # of a family's variance
 
 
@@ -222,6 +223,13 @@ class Hierarchy:
         self._centres[column], self._variances[column] = mean, variance
         self._renewed = [*{*self._renewed, column}]
 
+    def widen(self, column: int, variance: float) -> None:
+        """Add to the prior variance of a weight that was renewed."""
+        change = np.zeros(self.width)
+        change[column] = 1 / (self._variances[column] + variance) - 1 / self._variances[column]
+        self._absorb_shared(np.diag(change), change * (self._centres - self.mean))
+        self._variances[column] += variance
+
     def forget(self, kept: float) -> None:
         """Count all results so far for this share of what they did."""
         rows, lost = slice(1, self.size), 1 - kept
@@ -251,7 +259,7 @@ class Hierarchy:
         means = self.own_mean[rows] + self.link[rows] @ self.mean
         precision = 1 / shared - 1 / self._variances
         self._absorb_shared(
-            link.T @ answer + np.diag(precision),
+            _no_vaguer(link.T @ answer + np.diag(precision), self.cov, shared),
             precision * (self._centres - self.mean) - (change * means).ravel() @ link,
         )
         self._variances, self._own_variances = shared, own
@@ -313,6 +321,16 @@ class Hierarchy:
     def _by_family(self, families: Ints, *columns: Floats) -> Floats:
         sums = [np.bincount(families, np.maximum(c, 0), len(self.priors)) for c in columns]
         return np.array(sums)
+
+
+def _no_vaguer(change: Floats, cov: Floats, prior: Floats) -> Floats:
+    """A change of precision, cut short where it would leave the weights vaguer than their prior.
+
+    Forgetting and renewing are not exact, so a prior can't always be taken back out whole.
+    """
+    scales = np.sqrt(np.outer(prior, prior))
+    values, axes = np.linalg.eigh(np.linalg.inv(cov / scales) + change * scales)
+    return np.asarray(change + axes * np.maximum(_VAGUEST - values, 0) @ axes.T / scales)
 
 
 def dots(left: Floats, right: Floats) -> Floats:

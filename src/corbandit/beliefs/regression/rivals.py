@@ -14,9 +14,10 @@ from corbandit.beliefs.regression.hierarchy import as_slice, with_room
 SPELL_KEPT = 0.75  # from one period to the next
 
 _MEMORY = 0.997  # the share of its credit that a filter keeps each period
+_FARTHEST_BEHIND = 12.0  # in log likelihood, so that any filter can come back
 _BORROWED = 3.0  # how many series' worth of credit each one takes from the rest, at most
 _TAILS = 6.0  # degrees of freedom
-_VAGUE = 1.0  # a level's variance before its first result
+_VAGUE = 1e4  # a level's variance before its first result
 _LEVEL, _SPELL, _LEVEL_DOUBT, _BOTH, _SPELL_DOUBT, _CREDIT = range(6)
 
 
@@ -78,7 +79,7 @@ class RivalFilters:
         misses = seen[:, None] - level - spell
         excess = 1 + misses**2 / totals / _TAILS
         credit -= (np.log(totals) + (_TAILS + 1) * np.log(excess)) / 2
-        credit -= credit.max(axis=1, keepdims=True)
+        np.maximum(credit - credit.max(axis=1, keepdims=True), -_FARTHEST_BEHIND, out=credit)
         gains = np.minimum(2 / excess, 1) / totals
         level += to_level * gains * misses
         spell += to_spell * gains * misses
