@@ -28,6 +28,7 @@ _LEVEL = Prior(9.0, 2.0, worth=2.0, drift=1.0)
 _PRIORS = EncoderPriors(
     category=Prior(0.05, 0.03, 0.1, drift=0.03),
     number=Prior(0.01, 0.003, 0.3),
+    flag_size=4.0,
     bend=Prior(0.0002),
     weekday=Prior(0.05, 0.03, 0.1, drift=0.03),
     season=Prior(0.005, 0.005, 0.1),
@@ -39,6 +40,8 @@ _USUAL_LEVEL = 10.0  # units, where there is no list of quantities to go by
 _LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
 _FAMILIAR = 0.5  # the most doubt about a series that can testify to a shock to all
 _SLIGHT = 0.1  # doubt that rows have in common, over their noise, which needs no second pass
+_STRANGE = 50.0  # how many times likelier a jump must make a result
+_UNSETTLED = 0.05  # the variance that this adds to an effect, over the square of the miss
 _MOST_PASSES = 6
 _STEPS, _STEP_BLURS = np.append(0, JUMPS), np.append(0, JUMP_BLUR)  # no jump, and then each
 
@@ -108,6 +111,7 @@ class DemandRegression:
             mean, doubt = refitted
             law, likelihood, evidence = _judged(sold, mean, doubt)
 
+        self._unsettle_effects(series, forms, evidence)
         self.blind_spots.note(series, pulls, grains, law)
         opened = pulls.counts[:, None] * (1 - sold.closure_odds / likelihood)
         credit = pulls.counts[:, None] * np.log(
@@ -249,6 +253,17 @@ class DemandRegression:
         shortfall = _LEAST_LOG_RATE - (mean + doubt * pull) / (1 + doubt * precision)
         self.weights.own_mean[series, LEVEL] += np.maximum(shortfall, 0)
         return (mean[:, None], doubt[:, None]) if passes else None
+
+    def _unsettle_effects(self, series: Ints, forms: Floats, evidence: Floats) -> None:
+        """A strange result counts for little, but casts doubt on what set its day apart.
+
+        If such results keep coming, say with each promotion, they are then believed.
+        """
+        if evidence.max() > _STRANGE:
+            rows = np.flatnonzero(evidence.max(axis=1) > _STRANGE)
+            misses = np.minimum(JUMPS[evidence[rows].argmax(axis=1), None] ** 2, 1)
+            marks = self.encoder.marks(forms[rows])[:, self.weights.own_columns]
+            self.weights.loosen(series[rows], _UNSETTLED * misses * marks)
 
     def _special_rows(self, situations: Situations) -> Iterator[tuple[str, Flags]]:
         yield from self.encoder.raised_flags(situations)
