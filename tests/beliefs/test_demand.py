@@ -217,6 +217,26 @@ def test_a_new_product_starts_as_the_one_that_it_is_like():
     assert 7 <= shop.plan() <= 11
 
 
+def test_a_large_effect_that_begins_late_is_believed_once_it_recurs():
+    shop = Shop(features=Features({"promo": "number"}))
+    for week in range(24):
+        shop.see([100] * 4, promo=0).see([100 if week < 20 else 250], promo=1)
+    assert shop.forecast(promo=1).mean == pytest.approx(250, rel=0.15)
+    assert shop.forecast(promo=0).mean == pytest.approx(100, rel=0.05)
+
+
+def test_a_declared_weekday_follows_from_the_date_in_its_own_spelling():
+    days = day_of("2025-01-06") + np.arange(56.0)
+    names = Categories.of(["mo", "di", "mi", "do", "fr", "sa", "so"] * 8)
+    rows = Situations(Categories.of([None] * 56), days, {"weekday": names})
+    learner = start_auto(Setup(BREAD, Features({"weekday": "category"})))
+    learner.teach(Pulls.of(rows, np.nan, [40, 40, 40, 40, 40, 80, 40] * 8))
+    by_date = Situations(rows.groups[:1], days[-1:] + 6)
+    by_name = Situations(rows.groups[:1], np.full(1, np.nan), {"weekday": Categories.of(["sa"])})
+    for saturday in (by_date, by_name):
+        assert learner.belief.forecast(saturday).mean == pytest.approx(80, rel=0.05)
+
+
 def test_a_half_life_forgets_an_old_effect():
     def effect(half_life):
         shop = Shop(features=Features({"promo": "number"}), half_life=half_life)

@@ -14,6 +14,7 @@ _PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no ca
 _LEAST_CHANCE = 0.02  # that one sell-out counts for in a run
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
 _LEAST_HOPED = 0.6  # units a period, however dead a series seems
+_SOON = 0.2  # of a period, added so that a busy series is looked at in every one
 _SIDES = np.array([-0.5, 0.5])[:, None, None]
 
 
@@ -55,5 +56,5 @@ class BlindSpots:
         return np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0)
 
     def are_due_a_look(self, series: Ints, log_rates: Floats) -> Flags:
-        unseen = np.log1p(self._blind[series]) + np.maximum(log_rates, math.log(_LEAST_HOPED))
+        unseen = np.log(self._blind[series] + _SOON) + np.maximum(log_rates, math.log(_LEAST_HOPED))
         return np.asarray((unseen > math.log(_MOST_UNSEEN)) | (self._runs[series] > _PLAUSIBLE_RUN))

@@ -31,11 +31,12 @@ _PRIORS = EncoderPriors(
     flag_size=4.0,
     bend=Prior(0.0002),
     weekday=Prior(0.05, 0.03, 0.1, drift=0.03),
-    season=Prior(0.005, 0.005, 0.1),
+    season=Prior(0.002, 0.001, 0.3),
     holiday=Prior(0.05, 0.03),
 )
 _EVENING_OUT = Prior(0.25, 0.02)
 _VOLATILITY = Volatility((0.002, 0.008, 0.025, 0.07, 0.15), (0.02, 0.08, 0.18, 0.4), (0.01,))
+_HAZARD = 0.0008  # the chance of a jump in a period
 _USUAL_LEVEL = 10.0  # units, where there is no list of quantities to go by
 _LEAST_LOG_RATE = -3.5  # a series that sells less is taken to be closed, and may come back
 _FAMILIAR = 0.5  # the most doubt about a series that can testify to a shock to all
@@ -70,6 +71,7 @@ class DemandRegression:
             _VOLATILITY,
             start=math.log(level),
             half_life=setup.half_life,
+            hazard=_HAZARD,
         )
         self.encoder = Encoder(setup.features, _PRIORS, self.weights, self.calendar)
         self.scatter, self.occasions, self.closures = Scatter(), OccasionEffects(), Closures()

@@ -21,7 +21,7 @@ class Calendar:
 
     def __init__(self, holidays: str | None = None) -> None:
         self.region = checked_region(holidays)
-        self.latest = math.nan
+        self.first = self.latest = math.nan
         self._shortest = math.inf
 
     def note(self, day: float) -> None:
@@ -29,7 +29,7 @@ class Calendar:
         if day > self.latest:
             self._shortest = min(self._shortest, day - self.latest)
         if math.isfinite(day):
-            self.latest = day
+            self.first, self.latest = min(day, self.first), day
 
     @property
     def is_blank(self) -> bool:

@@ -29,7 +29,6 @@ _JUMP_LAW = np.gradient(JUMPS) * np.exp(-np.abs(JUMPS))
 _JUMP_LAW /= _JUMP_LAW.sum()
 JUMP_BLUR = (np.gradient(JUMPS) / 2) ** 2  # the variance of the jumps that each one stands for
 _ONE_CHANGE = 14  # periods
-_HAZARD = 0.002  # the chance of a jump in a period
 _AFTERSHOCK = 0.05  # the odds of another just after one, whose size may have been misjudged
 _MOST_FROM_ONE = 3.0  # the log likelihood that one row can lend to a shock to all
 _MOST_EVIDENCE = 1000.0  # from one period, which alone can't tell a jump from a shock
@@ -61,7 +60,10 @@ class Change:
         *,
         start: float = 0.0,
         half_life: float | None = None,
+        hazard: float = 0.002,
     ) -> None:
+        """`start` is the level's prior mean, and `hazard` the chance of a jump in a period."""
+        self._hazard = hazard
         self._weights, self._calendar, self._half_life = weights, calendar, half_life
         weights.add_column(weights.add_family(level), start)
         for prior in (_FIXED, _FIXED, _FIXED._replace(own=0.0)):
@@ -135,7 +137,7 @@ class Change:
         self.own.follow(old, self._bases[old] + surprise[known], total[known], shock[known])
         self.odds = with_room(self.odds, weights.size)
         evidence = _jump_evidence(surprise, total) if evidence is None else evidence
-        sizes, blurs = _judge_jumps(self.odds, series, evidence)
+        sizes, blurs = _judge_jumps(self.odds, series, self._hazard, evidence)
         if (jumped := blurs > 0).any():
             steps = np.tile(weights.jumps[weights.own_columns], (jumped.sum(), 1))
             steps[:, LEVEL] += blurs[jumped]
@@ -188,7 +190,7 @@ class Change:
         self.whole.rates(1)
         evidence = _jump_evidence(surprise, total)
         evidence /= max(evidence.max() / _MOST_EVIDENCE, 1)
-        size, blur = _judge_jumps(self._whole_odds, _WHOLE, evidence)
+        size, blur = _judge_jumps(self._whole_odds, _WHOLE, self._hazard, evidence)
         if blur[0]:
             self.whole.shift(_WHOLE, size, blur)
             self._note_jumps(_WHOLE, size)
@@ -221,9 +223,11 @@ def _jump_evidence(surprise: Floats, total: Floats) -> Floats:
     return density(surprise - JUMPS, total + JUMP_BLUR) / density(surprise, total)
 
 
-def _judge_jumps(odds: Floats, rows: Ints, evidence: Floats) -> tuple[Floats, Floats]:
+def _judge_jumps(
+    odds: Floats, rows: Ints, hazard: float, evidence: Floats
+) -> tuple[Floats, Floats]:
     """Update the odds. Returns the mean and variance of each jump that has become likely, or 0."""
-    now = (odds[rows] + _HAZARD * _JUMP_LAW) * evidence
+    now = (odds[rows] + hazard * _JUMP_LAW) * evidence
     totals = now.sum(axis=1)
     sizes, blurs = np.zeros((2, len(rows)))
     if (jumped := totals > 1).any():

@@ -90,7 +90,7 @@ class Encoder:
                 self._parts[position].note(part, self._weights)
         if not math.isnan(self._calendar.latest):
             self._add_dated("weekday", None if self._weekday else self._priors.weekday, 7)
-            self._add_dated("season", self._priors.season, 2 * _WAVES)
+            self._add_season()
             self._add_dated("holiday", self._priors.holiday if self._calendar.region else None, 3)
 
     def forms(self, situations: Situations) -> Floats:
@@ -172,6 +172,14 @@ class Encoder:
         codes[lacking] = len(given.names) + weekdays_of(situations.days[lacking])
         filled = Categories(codes, (*given.names, *self._weekday_names))
         return {**situations.context, self._weekday: filled}
+
+    def _add_season(self) -> None:
+        """Until two years have been seen, drift could pass for waves, which can't grow."""
+        if prior := self._priors.season:
+            self._add_dated("season", prior, 2 * _WAVES)
+            is_proven = self._calendar.latest - self._calendar.first >= 2 * YEAR
+            family = self._weights.families[self._dated["season"][0]]
+            self._weights.priors[family] = prior if is_proven else prior._replace(growth=1.0)
 
     def _add_dated(self, name: str, prior: Prior | None, count: int) -> None:
         if prior and name not in self._dated:

@@ -21,7 +21,6 @@ STRANGER = 0  # the series that stands for every group with no results. It never
 _MOST_OWN = 48  # columns; later ones are shared only
 _UNLIKE = 0.25  # the share of its prior variance by which an item departs from one that it is like
 _VAGUEST = 0.5  # of the prior's precision
-_MOST_GROWTH = 300.0  # of a family's variance
 
 
 class Prior(NamedTuple):
@@ -32,6 +31,7 @@ class Prior(NamedTuple):
     worth: float = 1.0  # how many well-known weights these guesses are worth; inf fixes them
     drift: float = 0.0  # of an own weight's variance, as a multiple of the series' rate
     jump: float = 0.0  # the variance that a jump adds to an own weight
+    growth: float = 300.0  # the most that the evidence can multiply the two variances by
 
 
 class Reading(NamedTuple):
@@ -98,7 +98,7 @@ class Hierarchy:
         self.mean, self._centres = np.append(self.mean, mean), np.append(self._centres, mean)
         self.cov, self._variances = grown(self.cov, 1, 1), np.append(self._variances, shared)
         self.cov[-1, -1] = shared
-        self._movements = np.column_stack([self._movements, self.priors[family][3:]])
+        self._movements = np.column_stack([self._movements, self.priors[family][3:5]])
         self.link = grown(self.link, 0, is_own, 1)
         if is_own:
             self.own_columns = np.append(self.own_columns, column)
@@ -247,7 +247,9 @@ class Hierarchy:
         evidence = np.stack([self._shared_evidence(), self._own_evidence()], axis=1)
         weight = np.where(is_free, worth, 1.0)
         fitted = (evidence[0] + weight * usual) / (evidence[1] + weight)
-        self.family_variances = np.where(is_free, np.minimum(fitted, _MOST_GROWTH * usual), usual)
+        self.family_variances = np.where(
+            is_free, np.minimum(fitted, usual * [p.growth for p in self.priors]), usual
+        )
         shared, own = self.family_variances[:, self.families] / self.units**2
         shared[self._renewed] = self._variances[self._renewed]
 
