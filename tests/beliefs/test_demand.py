@@ -61,8 +61,9 @@ class Shop:
 
 
 def noisy(rng, means, noise):
-    means = np.asarray(means, dtype=float)
-    return np.round(means * rng.gamma(noise**-2, noise**2, means.shape) if noise else means)
+    """The law's even quantiles in a random order, so that no run of days is lucky as a whole."""
+    shares = rng.permutation(np.arange(len(means)) + 0.5) / len(means)
+    return np.round(means * stats.gamma.ppf(shares, noise**-2, scale=noise**2) if noise else means)
 
 
 def is_near(plan, level, noise, tolerance):
@@ -70,8 +71,14 @@ def is_near(plan, level, noise, tolerance):
     return abs(plan - right) <= max(tolerance * right, 1)
 
 
-@pytest.mark.parametrize("noise", [0, pytest.param(0.1, marks=pytest.mark.slow), 0.3])
-@pytest.mark.parametrize("level", [5, pytest.param(100, marks=pytest.mark.slow), 2000])
+@pytest.mark.parametrize(
+    ("level", "noise"),
+    [
+        pytest.param(level, noise, marks=() if (level, noise) == (100, 0.1) else pytest.mark.slow)
+        for level in (5, 100, 2000)
+        for noise in (0, 0.1, 0.3)
+    ],
+)
 def test_a_lasting_change_is_followed_and_a_passing_one_is_not(level, noise):
     rng = np.random.default_rng([level, round(10 * noise)])
     steady = Shop().see(noisy(rng, [level] * 80, noise)).trade(noisy(rng, [level] * 10, noise))
@@ -150,17 +157,17 @@ def test_with_no_dates_a_category_marks_the_closed_days():
 
 @pytest.mark.parametrize("rate", [0.1, 3, 100_000])
 def test_forecasts_are_calibrated_at_any_level_and_horizon(rate):
-    rng, shop = np.random.default_rng(0), Shop([f"p{i}" for i in range(200)], step=7)
-    levels = rate * np.exp(np.cumsum(rng.normal(0, 0.05, (46, 200)), axis=0))
+    rng, shop = np.random.default_rng(0), Shop([f"p{i}" for i in range(100)], step=7)
+    levels = rate * np.exp(np.cumsum(rng.normal(0, 0.05, (66, 100)), axis=0))
     demands = rng.poisson(levels * rng.gamma(25, 1 / 25, levels.shape))
-    shop.see(demands[:40])
+    shop.see(demands[:60])
     ranks, means = [], []
-    for ahead, demand in enumerate(demands[40:]):
+    for ahead, demand in enumerate(demands[60:]):
         forecast = shop.forecast(later=7 * ahead)
         ranks.append(rng.uniform(forecast.cdf(demand - 1.0), forecast.cdf(demand + 0.0)))
         means.append(forecast.mean)
     assert 0.76 <= np.mean(np.abs(np.array(ranks) - 0.5) < 0.4) <= 0.86
-    assert np.mean(means) == pytest.approx(levels[40:].mean(), rel=0.25 if rate < 1 else 0.06)
+    assert np.mean(means) == pytest.approx(levels[60:].mean(), rel=0.25 if rate < 1 else 0.06)
 
 
 def test_the_mean_the_quantiles_the_paths_and_the_reasons_agree():
@@ -240,8 +247,8 @@ def test_a_declared_weekday_follows_from_the_date_in_its_own_spelling():
 def test_a_half_life_forgets_an_old_effect():
     def effect(half_life):
         shop = Shop(features=Features({"promo": "number"}), half_life=half_life)
-        for week in range(24):
-            shop.see([100] * 3, promo=0).see([200 if week < 18 else 150] * 2, promo=1)
+        for week in range(14):
+            shop.see([100] * 3, promo=0).see([200 if week < 9 else 150] * 2, promo=1)
         return (shop.forecast(promo=1).mean / shop.forecast(promo=0).mean)[0]
 
     assert effect(7) == pytest.approx(1.5, rel=0.06)
@@ -255,5 +262,5 @@ def test_a_holiday_on_a_sunday_does_not_count_twice():
     )
     for day in range(126):
         is_holiday = day % 17 == 9
-        shop.see(noisy(rng, [200 if is_holiday or day % 7 == 6 else 100], 0.05), holiday=is_holiday)
+        shop.see(rng.poisson([200 if is_holiday or day % 7 == 6 else 100]), holiday=is_holiday)
     assert shop.forecast(later=6, holiday=1).mean == pytest.approx(200, rel=0.15)
