@@ -109,3 +109,26 @@ def test_a_group_with_an_equals_sign_can_have_a_baseline(run, cli):
     offers = cb.Experiment.open("shop.db", "offers")
     offers.observe(9, outcome=3, group="3=2 buns")
     assert offers.report().groups[0].baseline == "12"
+
+
+def test_items_are_stored_and_changed_from_files(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("items.csv").write_text("item,cost,prices,baseline\ncoat,60,80 100,80\n")
+    options = ("--items", "items.csv", "--holdout", 0.5, "--timezone", "Europe/Paris")
+    assert "1 item" in cli("experiment", "create", *CHAIN, "pricing:prices=4,6", *options).out
+    asking = ("--group", "coat", "--customer", "ann", "--count", 20, "--json")
+    made = cli("experiment", "choose", *CHAIN, *asking).json()
+    assert len({each["holdout"] for each in made}) == 1
+
+    Path("items.csv").write_text("item;cost\ncoat;90,5\nhat;dear\n")
+    assert "line 3" in cli("experiment", "set-items", *CHAIN, "items.csv").err
+    Path("items.csv").write_text("item;cost\ncoat;90,5\n")
+    assert cli("experiment", "set-items", *CHAIN, "items.csv", "--json").json()["changed"]
+    assert cli("experiment", "add-features", *CHAIN, "rain=number").status == 0
+    asking = ("--group", "coat", "--context", "rain=2", "--json")
+    assert cli("experiment", "choose", *CHAIN, *asking).json()["arm"] == "100"
+
+
+def test_a_sell_out_needs_no_known_stock(run):
+    assert run("observe", "--outcome", 55, "--sold-out", "--group", "rye").status == 0
+    assert cb.Experiment.open(*CHAIN).pulls().sold_out.tolist() == [True]

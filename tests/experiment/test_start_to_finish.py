@@ -234,7 +234,8 @@ def test_an_operator_is_warned(create, clock):
     for _ in range(5):
         shop.count_refusal("unreadable")
     assert alerts() == ["quiet", "refusals"]
-    clock.advance(days=2)
+    shop.delete("spring")
+    shop = create()
     shop.observe(4, outcome="not sold", count=500)
     shop.observe(9.9, outcome="sold", count=500)
     assert alerts() == ["model"]

@@ -31,6 +31,13 @@ Counts = Annotated[
     list[str] | None,
     Option(metavar="OUTCOME=COUNT", help="Or how many had each outcome; repeatable."),
 ]
+SoldOut = Annotated[
+    bool | None,
+    Option(
+        "--sold-out/--not-sold-out",
+        help="Whether demand was at least the outcome.  [default: if all the stock was sold]",
+    ),
+]
 File = Annotated[Path | None, Option(help="Or a table: every row is stored, or none.")]
 
 
@@ -43,6 +50,7 @@ def record(
     outcome: Outcome = None,
     count: Count = None,
     counts: Counts = None,
+    sold_out: SoldOut = None,
     file: File = None,
     as_json: JsonOption = False,
     *,
@@ -55,7 +63,7 @@ def record(
     """
     with opened(store, name) as experiment:
         with _counting_refusal(experiment):
-            row = {"id": id, **_result(reward, outcome, count, counts)}
+            row = {"id": id, **_result(reward, outcome, count, counts), "sold_out": sold_out}
             _require_one_source(row, file, reading)
         if file is None:
             _store_one(experiment, row, as_json)
@@ -72,7 +80,9 @@ def observe(
     outcome: Outcome = None,
     count: Count = None,
     counts: Counts = None,
+    sold_out: SoldOut = None,
     key: Annotated[str | None, Option(help="With a key, a repeat changes nothing.")] = None,
+    customer: Annotated[str | None, Option(help="Whose pull it was.")] = None,
     time: Annotated[
         str | None,
         Option(help="When: 2025-03-31T14:30Z. With --file, the column; a till is summed by day."),
@@ -100,6 +110,7 @@ def observe(
     with opened(store, name) as experiment:
         with _counting_refusal(experiment):
             row = {"arm": arm, **_result(reward, outcome, count, counts), "key": key}
+            row |= {"sold_out": sold_out, "customer": customer}
             row["context"] = parse_pairs("--context", context) or None
             row["terms"] = parse_pairs("--term", term) or None
             _require_one_source(row, file, reading)
@@ -118,6 +129,7 @@ def correct(
     reward: Reward = None,
     outcome: Outcome = None,
     counts: Counts = None,
+    sold_out: SoldOut = None,
     as_json: JsonOption = False,
 ) -> None:
     """Replace a result, after a typo or a refund."""
@@ -125,7 +137,9 @@ def correct(
         with _counting_refusal(experiment):
             result = _result(reward, outcome, None, counts)
             _require_one_result(result)
-        changed = experiment.correct(id, reward, outcome=outcome, counts=result["counts"])
+        changed = experiment.correct(
+            id, reward, outcome=outcome, counts=result["counts"], sold_out=sold_out
+        )
     sentence = f"Corrected {id}." if changed else f"Nothing changed: {id} had that result."
     confirm(as_json, sentence, changed=changed)
 

@@ -54,7 +54,10 @@ def choose(
     store: StoreArgument,
     name: NameArgument,
     key: Annotated[
-        list[str] | None, Option(help="A customer, who always gets one decision; repeatable.")
+        list[str] | None, Option(help="An offer, which always gets one decision; repeatable.")
+    ] = None,
+    customer: Annotated[
+        str | None, Option(help="Whose it is. A customer is always in the holdout, or never.")
     ] = None,
     count: Annotated[int | None, Option(help="Make this many decisions, with no keys.")] = None,
     file: Annotated[
@@ -89,6 +92,8 @@ def choose(
     ways = {"--key": key, "--count": count, "--file": file, "--all-groups": all_groups or None}
     if len(given := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise OptionError(f"give {given[0]} or {given[1]}, not both; each makes its own decisions")
+    if customer is not None and (file or all_groups):
+        raise OptionError("--customer is for single decisions; in a file, give it a column")
     if out is not None:
         check_outputs(None, out, source=None if file is None else str(file))
     shared: dict[str, Any] = {"context": parse_pairs("--context", context)}
@@ -103,7 +108,7 @@ def choose(
             rows = _every_group(experiment, group, time)
             decisions = _plan(experiment, rows, shared)
         else:
-            shared |= {"group": known_group(experiment, group), "time": time}
+            shared |= {"group": known_group(experiment, group), "time": time, "customer": customer}
             number = None if key else 1 if count is None else count
             decisions = experiment.choose_many(number, keys=key, **shared)
             rows = [shared] * len(decisions)
@@ -136,11 +141,7 @@ def _plan(
     shared: dict[str, Any],
     places: list[str] | None = None,
 ) -> list["Decision"]:
-    for row in rows:
-        for part in ("context", "terms"):
-            row[part] = (shared[part] or {}) | (row.get(part) or {})
-    available = shared["available"]
-    return experiment.choose_many(rows=rows, places=places, by_day=True, available=available)
+    return experiment.choose_many(rows=rows, places=places, by_day=True, **shared)
 
 
 def _every_group(
