@@ -222,3 +222,13 @@ def test_the_command_imports_nothing_heavy(tmp_path):
 @pytest.mark.slow
 def test_the_bundled_history_needs_no_options(cli):
     assert "Plan for Sun 8 Nov 2015, 7 products" in cli("plan", "restaurant").out
+
+
+def test_a_run_of_sell_outs_brings_no_glut_of_goods_that_keep():
+    sales = history({"rye": 2}, days=60).assign(ran_out=False)
+    sales.loc[52:, ["sales", "ran_out"]] = 5, True
+    plan = cb.plan(
+        TINS, sales, sold_out="ran_out", items={"rye": {"due_1": 25, "due_2": 25}}, **NAMED
+    )
+    assert plan.table["forecast"][0] > 5
+    assert plan.table["quantity"][0] < 3 * plan.table["high"][0] - 25

@@ -20,7 +20,7 @@ from scipy.special import ndtri
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.forecasts import Forecast
 from corbandit.model.position import Terms
-from corbandit.policies.ordering.prospects import Prospects, critical_shares, stakes_of
+from corbandit.policies.ordering.prospects import SOMETHING, Prospects, critical_shares, stakes_of
 
 _LEAST_HOLDING = 0.005  # of the margin, where none is stated, or stocking would have no end
 _PARTS_OF_A_PACK = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1])
@@ -36,6 +36,7 @@ class ShelfRun(NamedTuple):
     lifetime: Floats  # rows x 1 x draws: how much is sold in all its life
     covered: Floats  # the mean demand until the next delivery
     grains: Floats
+    position: Floats  # all that is on hand or due before it
     stock: Floats
     runs_out: Flags
 
@@ -50,8 +51,8 @@ class WholeLife(Prospects):
         self.most = np.minimum(self._until_next, run.lifetime[:, 0]).max(axis=1)
 
         usual = critical_shares(terms)
-        raised = arrival.testing_shares(usual)
-        self.trial = np.where(raised > usual, arrival.quantile(raised) - run.stock, 0)
+        # Any stock shows whether there is demand, and a bolder trial would be paid for long after.
+        self.trial = SOMETHING * (arrival.is_blind & (usual > 0) & (run.position == 0))
 
         # By each period, an order below `_short` has met a shortage, and one above `_over` expiry.
         later, life = _later_deliveries(run, covers, usual), terms["shelf_life"][:, None]

@@ -135,6 +135,7 @@ class Projection:
             lifetime=(needs[each, drawn - 1] + beyond[:, None])[:, None],
             covered=(means * ((since >= 0) & (since < covers[:, None]))).sum(axis=1),
             grains=self._belief.grains(self._placed.groups[rows]),
+            position=before[:, 0],
             stock=before[:, 0] - np.median(gone[each, waits], axis=1),
             runs_out=runs_out.mean(axis=1) > 0.5,
         )

@@ -10,7 +10,9 @@ from corbandit.model.position import Terms
 
 _ALMOST_SURE = 0.999  # what is stocked for where a spare unit costs nothing
 _WITHIN_A_STEP = (np.arange(12) + 0.5) / 12
-_SOMETHING, _TINY = 1e-6, 1e-300
+_TINY = 1e-300
+
+SOMETHING = 1e-6  # an order that rounds up to one step
 
 
 class Prospects(ABC):
@@ -43,7 +45,7 @@ class OnePeriod(Prospects):
         self._forecast, self.stock, self._terms = forecast, stock, terms
         self._shares = forecast.testing_shares(critical_shares(terms))
         self.least = self.most = forecast.quantile(self._shares) - stock
-        self.trial = _SOMETHING * (forecast.is_blind & (self._shares > 0) & (stock == 0))
+        self.trial = SOMETHING * (forecast.is_blind & (self._shares > 0) & (stock == 0))
         self.runs_out = np.zeros(len(stock), np.bool_)
 
     @property
