@@ -10,10 +10,8 @@ from old_stores import RELEASES
 QUICK = {  # any other page is left to the slow tests
     "README.md",
     "docs/adding-a-policy.md",
-    "docs/bandit.md",
     "docs/building-models.md",
     "docs/estimating.md",
-    "docs/experiment-command.md",
     "docs/experiments.md",
     "docs/file-format.md",
     "docs/inspecting.md",
