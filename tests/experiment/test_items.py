@@ -202,3 +202,14 @@ def test_a_feature_can_be_added_to_a_running_experiment(create, reopen):
     assert (usual, promoted) == pytest.approx((31, 62), rel=0.15)
     with pytest.raises(cb.ConflictError, match="is a number already"):
         shop.add_features({"promo": "category"})
+
+
+def test_todays_stock_is_stored_without_learning_the_log_again(create, monkeypatch):
+    tins = cb.problems.stocking(price=3, cost=1, holding=0.1, shelf_life=np.inf)
+    shop = create("auto", model=tins, items={"tin": {"on_hand": 0}})
+    days = pd.date_range(end="2029-12-31", periods=30)
+    shop.record_many({"time": day, "outcome": 30, "group": "tin"} for day in days)
+    empty = shop.choose(group="tin").value
+    monkeypatch.setattr("corbandit.live.experiment.teaching.start_learner", None)
+    shop.set_items({"tin": {"on_hand": 20}})
+    assert shop.choose(group="tin").value == pytest.approx(empty - 20, abs=2)

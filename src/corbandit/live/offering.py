@@ -1,5 +1,6 @@
 """What is on offer, to whom and on what terms. `Bandit` and `Experiment` read all input by it."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from corbandit.remembering import cached_property
 Baseline = str | dict[str, str] | None  # an arm, or one for each group
 
 _MOST_PARTS_REORDERED = 4
+_STOCK = {"on_hand", "age", "due"}
 
 log = logging.getLogger("corbandit")
 
@@ -44,6 +46,15 @@ class Offering:
     @cached_property
     def setup(self) -> Setup:
         return Setup(self.model, self.features, self.holidays, self.half_life, self.items)
+
+    @cached_property
+    def setup_digest(self) -> str:
+        """Of the setup's features and items, apart from their stock, which changes every day."""
+        lasting = [
+            (group, [*item.model_dump(exclude=_STOCK).values()])
+            for group, item in self.items.items()
+        ]
+        return hashlib.sha256(repr((self.features.kinds, lasting)).encode()).hexdigest()
 
     @cached_property
     def current_model(self) -> Model:

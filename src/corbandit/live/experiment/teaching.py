@@ -160,8 +160,7 @@ def _may_pause_after(news: list[_Lessons]) -> list[bool]:
 
 def _stamp(session: Session) -> str:
     """All that a state depends on besides the results. It doesn't depend on the terms set."""
-    summary = session.summary
-    return f"{summary.model[-1]} {list(summary.items[-1:])} {len(summary.added_features)}"
+    return f"{session.summary.model[-1]} {session.offering.setup_digest}"
 
 
 def _cache_stamp(session: Session) -> str:
