@@ -18,6 +18,8 @@ class Allocations(NamedTuple):
         return cls(arms, np.full(arms.shape, 1 / arms.shape[1]))
 
     def by_arm(self, row: int) -> dict[float, float]:
-        arms, positions = np.unique(self.arms[row], return_inverse=True)
-        shares = np.minimum(np.bincount(positions, self.shares[row]), 1.0)
-        return {arm: p for arm, p in zip(arms.tolist(), shares.tolist(), strict=True) if p > 0}
+        totals: dict[float, float] = {}
+        for arm, share in zip(self.arms[row].tolist(), self.shares[row].tolist(), strict=True):
+            if share > 0:
+                totals[arm] = totals.get(arm, 0.0) + share
+        return {arm: min(totals[arm], 1.0) for arm in sorted(totals)}

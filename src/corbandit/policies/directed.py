@@ -27,12 +27,14 @@ def directed_allocations(
     belief: MixBelief, requests: Requests, draws: int, rng: np.random.Generator
 ) -> Allocations:
     """Each arm's exact share, however few draws are asked for."""
-    model = belief.setup.model
+    model, situations = belief.setup.model, requests.situations
     shares = np.zeros((len(requests), len(model.arms)))
     for rows in _alike(belief, requests):
         offered = requests.menus[requests.menu_of[rows[0]]].offered
         assert offered is not None
-        drawn = belief.quick_draws(requests.situations[rows[0] : rows[0] + 1])
+        drawn = belief.quick_draws(
+            situations if len(requests) == 1 else situations[rows[0] : rows[0] + 1]
+        )
         plans, key = _plans.setdefault(drawn, {}), offered.tobytes()
         if key not in plans:
             plans[key] = _plan(model, drawn, offered.astype(np.int64))

@@ -16,6 +16,8 @@ class Cuts:
     """
 
     def __init__(self) -> None:
+        self.pulls = 0.0  # before the last cut
+        self._later = 0.0
         # Pulls by (group,), by (group, arm) and by (group, arm, outcome).
         self._before: dict[object, float] = {}
         self._since: dict[object, float] = defaultdict(float)
@@ -27,6 +29,7 @@ class Cuts:
         cells = zip(*columns, strict=True)
         for row, (cell, count) in enumerate(zip(cells, pulls.counts.tolist(), strict=True), 1):
             group, arm = cell[:1], cell[:2]
+            self._later += count
             since[group] += count
             since[arm] += count
             since[cell] += count
@@ -46,6 +49,8 @@ class Cuts:
         for key, count in self._since.items():
             self._before[key] = self._before.get(key, 0.0) + count
         self._since.clear()
+        self.pulls, self._later = self.pulls + self._later, 0.0
 
     def fade(self, kept: float) -> None:
+        self.pulls *= kept
         self._before = {key: kept * count for key, count in self._before.items()}

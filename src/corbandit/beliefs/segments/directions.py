@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack, lil_array
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.segments.simplex import within_simplex
@@ -45,8 +45,11 @@ class Directions:
         self._errors = self._error_bases()
         self.error_size = sum(basis.shape[1] for _, basis in self._errors.values())
         self._error_rewards = np.zeros((len(model.arms), self.error_size))
+        on_cells, first_cell = lil_array((model.n_cells, self.error_size)), model.flat.first_cell
         for arm, (places, basis) in self._errors.items():
             self._error_rewards[arm, places] = model.table[arm].rewards @ basis
+            on_cells[first_cell[arm] : first_cell[arm + 1], places] = basis
+        self._cell_slopes = csr_array(hstack([model.matrix, on_cells], format="csr"))
 
     def law(self, arm: int) -> Floats:
         """The chances of an arm's outcomes under the centre."""
@@ -81,9 +84,7 @@ class Directions:
             mean, covariance = within_simplex(mean, covariance, self.centre, basis)
         drawn = mean + rng.standard_normal((count, len(mean))) @ _factor(covariance).T
         flat, mixes, errors = self._model.flat, self.mixes(drawn), drawn[:, self.size :]
-        laws = (self._model.matrix @ mixes.T).T
-        for arm, (places, basis) in self._errors.items():
-            laws[:, flat.first_cell[arm] : flat.first_cell[arm + 1]] += errors[:, places] @ basis.T
+        laws = (self._cell_slopes @ np.hstack([mixes, errors]).T).T
         means = mixes @ flat.means.T + errors @ self._error_rewards.T / self._model.reward_span
         return TableDraws(mixes, np.maximum(laws, 0.0), means)
 

@@ -102,14 +102,17 @@ class VaryingMix:
         With no group, that is the average one, unless some pulls had no group either.
         """
         weights, size = self._weights, len(self._levels)
-        forms = np.vstack([self._forms(situation)[0], np.eye(weights.width)[self._errors]])
+        forms = np.zeros((size + len(self._errors), weights.width))
+        forms[:size] = self._forms(situation)[0]
+        forms[np.arange(size, len(forms)), self._errors] = 1.0
         series = weights.find(situation.groups)
         if situation.groups.codes[0] < 0 and None not in weights.series and weights.series:
             mean, covariance = weights.average(forms)
         else:
             [mean], [covariance] = weights.joint(series, forms[None])
-        drift = self._change.rates(series)[0, 0] * self._calendar.periods_until(situation.days)[0]
-        covariance[range(size), range(size)] += min(drift, _MIX.shared)
+        if situation.days[0] >= self._day + 1:
+            drift = self._change.rates(series)[0, 0] * self._calendar.periods_until(situation.days)
+            covariance[:size, :size] += min(drift[0], _MIX.shared) * np.eye(size)
         return mean, covariance
 
     def contrasts(self) -> list[tuple[str, str | None, float | None, Floats, Floats]]:

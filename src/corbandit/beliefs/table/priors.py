@@ -106,13 +106,13 @@ def crossed(priors: list[tuple[Floats, float]], trusts: Sequence[float], doubted
 
 def has_ordered_feedback(model: Model) -> bool:
     """Whether each outcome is a run of neighbouring states, and some run has several."""
-    if len(model.states) < _LEAST_ORDERED:
-        return False
     first_entry, entry_state, entry_probability = model.feedback.entries
+    if len(model.states) < _LEAST_ORDERED or entry_probability.min() < 1:
+        return False
     sizes = np.diff(first_entry)
     starts, sizes = first_entry[:-1][sizes > 0], sizes[sizes > 0]
     spans = np.maximum.reduceat(entry_state, starts) - np.minimum.reduceat(entry_state, starts) + 1
-    return bool((spans == sizes).all() and sizes.max() > 1 and entry_probability.min() == 1)
+    return bool((spans == sizes).all() and sizes.max() > 1)
 
 
 def _bump(states: int, centre: float) -> Floats:

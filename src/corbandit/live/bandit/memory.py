@@ -1,9 +1,11 @@
 """What a `Bandit` knows: facts, which last, and a learner, which follows from them."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ from corbandit.policies.starting import start_learner
 from corbandit.policies.steady_learning import SteadyLearner
 
 _BATCH = 65_536  # results taught at a time
+_NO_RULES = Rules()
 
 
 class Memory:
@@ -38,6 +41,7 @@ class Memory:
         self.latest_day: float | None = None
         self.rng = Rng.seeded(seed, 0, 1)  # the stream of the simulator's first run
         self.choices = 0
+        self._asked: tuple[Offering, Inquiry, Requests] | None = None  # the latest
         self.settled: float | None = None  # the answer, where a rebuilt state has lost it
         self.relearn(offering)
         self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
@@ -50,7 +54,7 @@ class Memory:
         self.offering, self.learner = offering, learner
         # A compiled policy needs microseconds, so it is driven directly where no rule is in force.
         self._direct = learner if isinstance(learner, SteadyLearner) else None
-        if offering.half_life or offering.items or self.rules != Rules():
+        if offering.half_life or offering.items or self.rules != _NO_RULES:
             self._direct = None
         self._offer = lru_cache(maxsize=256)(self._flags_and_terms)
         self._cells = lru_cache(maxsize=4096)(self._cells_of)
@@ -95,7 +99,7 @@ class Memory:
         """Asking must change no later choice, so it has random numbers of its own."""
         requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices, 1])
         shares = self._shares(requests, ALLOCATION_DRAWS, rng)
-        if self.rules == Rules():
+        if self.rules == _NO_RULES:
             return shares
         middles = np.cumsum(list(shares.values())) - np.array(list(shares.values())) / 2
         found: dict[float, float] = {}
@@ -140,6 +144,9 @@ class Memory:
         requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices])
         shares = self._shares(requests, 1 if count == 1 else ALLOCATION_DRAWS, rng)
         rows, luck = np.zeros(count, np.int64), rng.random((count, 2))
+        if count == 1 and self.queue is None and self.rules == _NO_RULES:
+            totals = list(accumulate(shares.values()))  # as `decide` would, in a tenth of the time
+            return [list(shares)[bisect(totals[:-1], luck[0, 0] * totals[-1])]], None
         made = decide_in_turn([shares], requests, rows, self.rules, self.last_arms, luck)
         if self.queue is None:
             return made.arms.tolist(), None
@@ -157,7 +164,9 @@ class Memory:
     def _requests(self, inquiry: Inquiry) -> Requests:
         if inquiry.group is not None:
             self.offering.name_strangers([inquiry.group])
-        return requests_of([inquiry], self.offering, None)
+        if self._asked is None or self._asked[0] is not self.offering or self._asked[1] != inquiry:
+            self._asked = self.offering, inquiry, requests_of([inquiry], self.offering, None)
+        return self._asked[2]
 
     def _flags_and_terms(self, available: Any, *terms: Any) -> tuple[Flags, dict[str, float]]:
         assert self._direct is not None
