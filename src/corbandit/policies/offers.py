@@ -13,7 +13,7 @@ from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 
 # Shares of the belief's spread. Full draws explore more than a short history repays.
-_SPREAD, _SPREAD_NEAR_BASELINE = 0.6, 0.25
+_SPREAD, _SPREAD_NEAR_BASELINE = 0.6, 0.15
 _LEAVING = 300  # decisions, after which a group with a baseline is halfway to the usual spread
 _STANDING_DRAWS, _MOST_STANDING = 256, 4096
 _MOST_NUMBERS = 200_000  # in one go

@@ -33,7 +33,8 @@ class OfferBelief(Belief):
         assert menu is not None
         self.line, self.lists = line, PriceLists(menu, setup.items, line.success)
         self._fit = OfferFit(setup, self.lists)
-        self._ended: OfferFit | None = None  # as the fit would be if the day ended now
+        self._half_life = setup.half_life or math.inf
+        self._ended: dict[float, OfferFit] = {}  # if the day ended now, by the share that is kept
         self._seen: dict[str | None, list[float]] = {}  # by group: each outcome's count, and rows
         self._waiting: list[Pulls] = []
         self._rows, self._growth, self._has_sums = 0, 0.0, False  # of those that wait
@@ -46,10 +47,10 @@ class OfferBelief(Belief):
             return
         time = float(pulls.situations.days[0])
         if time == time and math.floor(time) > self._fit.day:
-            self._fit = self._ended or self._end(self._fit)
+            self._fit = self._ended.get(1.0) or self._end(self._fit)
             self._fit.open(float(math.floor(time)))
             self._clear()
-        self._ended, start = None, 0
+        self._ended, start = {}, 0
         columns = pulls.situations.groups.tolist(), pulls.outcomes.tolist(), pulls.counts.tolist()
         for end, (group, outcome, count) in enumerate(zip(*columns, strict=True), 1):
             seen = self._seen.setdefault(group, [0.0, 0.0, 0.0])
@@ -68,7 +69,7 @@ class OfferBelief(Belief):
         """For choosing: what today's customers have in common counts today."""
         is_today = self._is_today(situations)
         # A row that sums customers may be half of a tally, whose other half has been taken in.
-        fit = self._fit if is_today and not self._has_sums else self._whole()
+        fit = self._fit if is_today and not self._has_sums else self._whole_at(situations)
         return fit.curves(situations, which, is_today)
 
     def memo(self, situations: Situations) -> dict[object, Any] | None:
@@ -86,11 +87,12 @@ class OfferBelief(Belief):
         return [1 << count.bit_length() >> 1 for count in rows]
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
-        fit, lists, found = self._whole(), self.lists, []
+        lists, found = self.lists, []
         for row, which in enumerate(lists.of(requests.situations.groups).tolist()):
             arms = requests.menus[requests.menu_of[row]].listed
             assert arms is not None
-            curves = fit.curves(requests.situations[row : row + 1], which, is_today=False)
+            at = requests.situations[row : row + 1]
+            curves = self._whole_at(at).curves(at, which, is_today=False)
             [odds] = curves.draw(draws, 1.0, rng)
             chances = expit(odds @ lists.knot_shares(which, arms))
             reached = chances if lists.success else 1 - chances
@@ -106,15 +108,28 @@ class OfferBelief(Belief):
         return list(self._whole().effects(group))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_ended": None, "_memo": {}}
+        return vars(self) | {"_ended": {}, "_memo": {}}
 
     def _is_today(self, situations: Situations) -> bool:
         return not any(map((self._fit.day + 1).__le__, situations.days.tolist()))
 
     def _whole(self) -> OfferFit:
-        if self._ended is None:
-            self._ended = self._end(copy.deepcopy(self._fit, {id(self.lists): self.lists}))
-        return self._ended
+        """With every result so far."""
+        if not self._ended:
+            self._ended = {1.0: self._end(self._copy(self._fit))}
+        return self._ended[1.0]
+
+    def _whole_at(self, situations: Situations) -> OfferFit:
+        """The same, as a half-life will have left it by the earliest of the rows' days."""
+        whole, days = self._whole(), np.floor(situations.days) - self._fit.calendar.latest
+        kept = 0.5 ** (float(np.fmax(days, 0).min()) / self._half_life)
+        if kept not in self._ended:
+            self._ended = {1.0: whole, kept: self._copy(whole)}
+            self._ended[kept].forget(kept)
+        return self._ended[kept]
+
+    def _copy(self, fit: OfferFit) -> OfferFit:
+        return copy.deepcopy(fit, {id(self.lists): self.lists})
 
     def _end(self, fit: OfferFit) -> OfferFit:
         if self._waiting:

@@ -32,14 +32,15 @@ from corbandit.model.situations import Categories, Situations
 _LEVEL = Prior(9.0, 0.5, worth=2, drift=1)
 _SLOPE = Prior(0.3, 0.06, worth=1, drift=0.1, jump=0.1)  # this and the next, over the usual fall's
 _CURVE = Prior(0.02, 0.003, worth=2, drift=0.1, jump=0.1)
-_STEPS = Prior(3.0, 0.01, worth=2, drift=0.2, jump=2.0)  # of a whole list's steps together
+_STEPS = Prior(2.0, 0.01, worth=1, drift=0.2, jump=2.0)  # of a whole list's steps together
 _FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
-_TILT = Prior(0.5, worth=0.15)  # a feature's effect on the slope
+_TILT = Prior(0.2, worth=0.15)  # a feature's effect on the slope
 _BEND = Prior(0.05, worth=0.15)
 _CALENDAR = Prior(0.005, worth=0.5)
 _BENDS_AT = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
 _VOLATILITY = Volatility(shocks=(0.03, 0.1, 0.17, 0.25, 0.35, 0.5))
 _REVIEW_GROWTH = 1.3  # of the rows learnt, from one fitting of the variances to the next
+_LEAST_KEPT = 1e-8
 _EFFECT_DRAWS = 400
 
 
@@ -117,6 +118,9 @@ class OfferFit:
             self._change.unsettle(changed)
         self._cells, self._traded = OfferCells(), set()
 
+    def forget(self, kept: float) -> None:
+        self._weights.forget(max(kept, _LEAST_KEPT))
+
     def curves(self, situations: Situations, which: int, is_today: bool) -> OfferCurves:
         """On one list: for the open day so far, or else for a usual day at each row's time."""
         weights, lists = self._weights, self.lists
@@ -169,7 +173,9 @@ class OfferFit:
         forms[..., self._shape] = shapes
         features, tilts = self._tilts
         if len(tilts):
-            forms[..., tilts] = shapes[..., :1] * levels[:, None, features]
+            # By place on the list, since its cheap end may stretch far in logarithms.
+            ease = shapes[..., 2:].sum(axis=-1, keepdims=True) / (self.lists.knots - 1)
+            forms[..., tilts] = ease * levels[:, None, features]
         return forms
 
     def _add_tilts(self) -> None:
