@@ -191,5 +191,5 @@ class OfferFit:
 
 
 def _scaled(prior: Prior, factor: float) -> Prior:
-    shared, own, worth, drift, jump = prior
-    return Prior(shared * factor, own * factor, worth, drift * factor, jump * factor)
+    variances = ("shared", "own", "drift", "jump")
+    return prior._replace(**{name: factor * getattr(prior, name) for name in variances})
