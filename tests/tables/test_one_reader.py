@@ -113,6 +113,7 @@ def test_days(run, experiment, text):
     shop = experiment("q.json", features={"weekday": "category"})
     for new in (6, 0):
         assert run(f"experiment observe s.db e --file t.csv {BY_DAY} --json").json()["new"] == new
+    assert "and 6 already known" in run(f"experiment observe s.db e --file t.csv {BY_DAY}").out
     sold = shop.pulls().set_index(["group", "weekday"])["outcome"]
     sold = sold.rename(str.lower, level=0).astype(int).unstack()[["Mon", "Tue", "Wed"]]
     assert sold.to_numpy().tolist() == [[2, 3, 0], [5, 0, 4]]

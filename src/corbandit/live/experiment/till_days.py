@@ -53,6 +53,8 @@ def day_reports(
             with located(table.place(row)):
                 fields, lines = _merged(session, stored.get(day, []), sold[day], table, row, at)
             reports[day] = DayReport(fields, table.place(row), lines)
+        elif any(event.results for event in stored.get(day, ())):
+            reports[day] = DayReport(_repeat(stored[day]), table.source, None)
 
     has_stock = not np.isnan(table.pulls.arms).all()
     is_till = isinstance(session.offering.model.line, StockLine) and not has_stock
