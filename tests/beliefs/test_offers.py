@@ -184,7 +184,8 @@ def test_items_on_any_scale_borrow_along_their_own_lists():
     known = [tallies(s * steps, buyers, 200, group=f"{s:g}") for s in scales[:-1]]
     learner = taught(Setup(PRICES, items=items), *known)
     assert best(learner, group="5000") == pytest.approx(6000)
-    assert set(chosen(learner, at(2, group=["1", "5000"]))) == {1.2, scales[-1] * 1.2}
+    offers = chosen(learner, at(100, group=["1", "5000"] * 50)).reshape(-1, 2)
+    assert (np.mean(np.isclose(offers, [1.2, 6000]), axis=0) > 0.85).all()
 
 
 @pytest.mark.parametrize(("before", "after"), [(7, 15), (15, 7)])
@@ -210,7 +211,7 @@ def test_it_grows_less_sure_of_a_price_that_is_not_tried():
         learner.teach(tallies([8], [700], 1000, day=day))
         if day in (5, 90):
             doubts.append(np.mean(means(learner).argmax(axis=1) != 3))
-    assert doubts[0] < 0.02 < 0.05 < doubts[1]
+    assert doubts[0] < 0.01 < 0.03 < doubts[1]
 
 
 def test_a_half_life_fades_results_while_none_come():

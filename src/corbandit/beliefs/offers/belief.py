@@ -17,7 +17,7 @@ from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations
 
 _GROWTH = 0.12  # of the usual group's wins and of its losses, summed, from one update to the next
-_MOST_WAITING = 1024  # rows
+_LEAST_SUMMED, _MOST_WAITING = 64, 1024  # rows
 
 
 class OfferBelief(Belief):
@@ -58,7 +58,7 @@ class OfferBelief(Belief):
             seen[-1] += 1
             self._rows, self._growth = self._rows + 1, self._growth + count / seen[outcome > 0]
             self._has_sums |= count > 1
-            if self._growth >= _GROWTH * len(self._seen) or self._rows >= _MOST_WAITING:
+            if self._is_due():
                 self._fit.absorb(Pulls.joined([*self._waiting, pulls[start:end]]))
                 self._clear()
                 start = end
@@ -109,6 +109,12 @@ class OfferBelief(Belief):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_ended": {}, "_memo": {}}
+
+    def _is_due(self) -> bool:
+        """Rows that sum customers wait for more, since half of a tally is very lopsided."""
+        if self._has_sums and self._rows < _LEAST_SUMMED:
+            return False
+        return self._growth >= _GROWTH * len(self._seen) or self._rows >= _MOST_WAITING
 
     def _is_today(self, situations: Situations) -> bool:
         return not any(map((self._fit.day + 1).__le__, situations.days.tolist()))

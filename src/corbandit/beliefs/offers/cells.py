@@ -50,10 +50,14 @@ class OfferCells:
         self._visit(weights, np.arange(len(self.series)))
 
     def log_ratios(self, shifts: Floats) -> Floats:
-        """Cells x shifts of the log-odds: how much likelier each shift makes the cell's results."""
+        """Cells x shifts of the log-odds: how much likelier each shift makes the cell's results.
+
+        An unlisted offer may stray from the curve anyway, so it says nothing.
+        """
         wins, losses, odds = self._figures.T[[_WINS, _LOSSES, _MEAN], :, None]
         gains = log_expit(odds + shifts) - log_expit(odds)
-        return np.asarray((wins + losses) * gains - losses * shifts)
+        is_listed = self._figures[:, _BLUR, None] <= _LEAST_BLUR
+        return np.asarray(is_listed * ((wins + losses) * gains - losses * shifts))
 
     def _count(self, series: Ints, forms: Floats, figures: Floats) -> Ints:
         """Add rows to the cells that have their forms, or to new ones. Returns each row's."""
@@ -113,7 +117,7 @@ def _factors(reading: Reading, figures: Floats) -> tuple[Floats, Floats]:
     blur = figures[:, _BLUR]
     total = variance + blur
     after, spread = posterior_moments(mean, total, figures[:, _WINS], figures[:, _LOSSES])
-    precision = np.maximum(1 / spread - 1 / total, 1e-9)
+    precision = np.maximum(1 / np.maximum(spread, 1e-14) - 1 / total, 1e-9)
     slope = precision * (after - reading.mean) + (after - mean) / total
     damping = 1 / (1 + precision * blur)
     return precision * damping, slope * damping

@@ -40,6 +40,7 @@ _CALENDAR = Prior(0.005, worth=0.5)
 _BENDS_AT = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
 _VOLATILITY = Volatility(shocks=(0.03, 0.1, 0.17, 0.25, 0.35, 0.5))
 _REVIEW_GROWTH = 1.3  # of the rows learnt, from one fitting of the variances to the next
+_WILDEST = 1e4  # a column's value; only a number's first few can be further apart
 _LEAST_KEPT = 1e-8
 _EFFECT_DRAWS = 400
 
@@ -86,13 +87,15 @@ class OfferFit:
 
     def absorb(self, pulls: Pulls) -> None:
         weights, lists, at = self._weights, self.lists, pulls.situations
+        units = weights.units.copy()
         self._encoder.note(at)
         self._add_tilts()
         series, which = weights.enrol(at.groups), lists.of(at.groups)
         self._traded.update(series.tolist())
         # A day's results may be lopsided until it ends, so priors wait if earlier days are enough.
-        if self.rows >= max(self._review_at, 3 * self._rows_settled):
-            self._review_at = _REVIEW_GROWTH * self.rows
+        is_due = self.rows >= max(self._review_at, 3 * self._rows_settled)
+        if is_due or (weights.units[: len(units)] > 2 * units).any():  # a number's spread has grown
+            self._review_at = _REVIEW_GROWTH * max(self.rows, 6)
             weights.refit()
         self.rows += len(pulls)
         places, along = lists.places(which, pulls.arms), lists.along(which, pulls.arms)
@@ -161,7 +164,7 @@ class OfferFit:
         self._unnoticed.weigh(self._weights.size, cells.series, knots, cells.log_ratios(LIFTS))
 
     def _levels(self, situations: Situations, periods: Floats | None = None) -> Floats:
-        levels = self._encoder.forms(situations)
+        levels = np.minimum(np.maximum(self._encoder.forms(situations), -_WILDEST), _WILDEST)
         if periods is None and self.day == -math.inf:  # undated results share no shock
             periods = np.zeros(1)
         self._change.mark(levels, periods)
