@@ -74,8 +74,8 @@ def is_near(plan, level, noise, tolerance):
 @pytest.mark.parametrize(
     ("level", "noise"),
     [
-        pytest.param(level, noise, marks=() if (level, noise) == (100, 0.1) else pytest.mark.slow)
-        for level in (5, 100, 2000)
+        pytest.param(level, noise, marks=() if (level, noise) == (150, 0.1) else pytest.mark.slow)
+        for level in (5, 150, 2000)
         for noise in (0, 0.1, 0.3)
     ],
 )

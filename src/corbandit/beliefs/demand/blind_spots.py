@@ -1,6 +1,7 @@
 """What the stock has kept hidden. A shelf that sells out, or is empty, can't show more demand."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,21 +13,44 @@ from corbandit.model.pulls import Pulls
 _UNBOUNDED = 1e9  # a place
 _PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no cause for a test
 _LEAST_CHANCE = 0.02  # that one sell-out counts for in a run
+_RAISE = 0.06  # of the log quantity, for each unit of excess
+_MOST_RAISED = 3.0  # times
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
-_LEAST_HOPED = 0.6  # units a period, however dead a series seems
+_LEAST_HOPED = 0.7  # units a period, however dead a series seems
 _SOON = 0.2  # of a period, added so that a busy series is looked at in every one
 _SIDES = np.array([-0.5, 0.5])[:, None, None]
+
+
+class Suspicions(NamedTuple):
+    """That demand is higher than it is thought to be."""
+
+    excess: Floats  # how far the latest run of sell-outs has passed the plausible, in log chance
+    sold: Floats  # at the latest of them
+
+    @property
+    def doubts(self) -> Floats:
+        """The variance that they add to the level in a period."""
+        return np.minimum(_RAISE * self.excess, 1) ** 2
+
+    def ceilings(self, usual: Floats) -> Floats:
+        """The most that a test should stock. It grows with the suspicion, up to a limit."""
+        times = np.minimum(np.exp(_RAISE * self.excess), _MOST_RAISED)
+        is_searching = self.excess > _PLAUSIBLE_RUN
+        searching = np.minimum(times * np.maximum(usual, self.sold), _MOST_RAISED * self.sold)
+        return np.asarray(np.where(is_searching, searching, times * usual) + 1)
 
 
 class BlindSpots:
     def __init__(self) -> None:
         self._runs = np.zeros(1)  # minus the log chance of each series' latest run of sell-outs
+        self._sold = np.zeros(1)  # at its latest result
         self._blind = np.zeros(1)  # periods since its results last showed anything
         self._is_sighted = np.zeros(1, np.bool_)  # whether its demand was ever seen whole
 
     def enrol(self, size: int) -> None:
-        self._runs, self._blind = with_room(self._runs, size), with_room(self._blind, size)
-        self._is_sighted = with_room(self._is_sighted, size)
+        if size > len(self._runs):
+            for name in ("_runs", "_sold", "_blind", "_is_sighted"):
+                setattr(self, name, with_room(getattr(self, name), size))
 
     def wait(self, periods: float, size: int) -> None:
         self._blind[1:size] += periods
@@ -42,7 +66,7 @@ class BlindSpots:
 
     def note(self, series: Ints, pulls: Pulls, grains: Floats, law: DemandLaw) -> None:
         """Take in results that showed something, and the law that they were expected to have."""
-        self._blind[series] = 0
+        self._blind[series], self._sold[series] = 0, pulls.outcomes
         goes_on = pulls.sold_out & self._is_sighted[series]
         if goes_on.any():
             low, high = law.below(place_of(pulls.outcomes[:, None] + _SIDES * grains))[..., 0]
@@ -51,9 +75,8 @@ class BlindSpots:
             )
         self._runs[series[~goes_on]] = 0
 
-    def suspicions(self, series: Ints) -> Floats:
-        """How far each run of sell-outs has passed the plausible, in log chance."""
-        return np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0)
+    def suspicions(self, series: Ints) -> Suspicions:
+        return Suspicions(np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0), self._sold[series])
 
     def are_due_a_look(self, series: Ints, log_rates: Floats) -> Flags:
         unseen = np.log(self._blind[series] + _SOON) + np.maximum(log_rates, math.log(_LEAST_HOPED))

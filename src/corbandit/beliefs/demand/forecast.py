@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from corbandit.arrays import Flags, Floats, Ints
+from corbandit.beliefs.demand.blind_spots import Suspicions
 from corbandit.beliefs.demand.closures import ClosedChances
 from corbandit.beliefs.demand.law import OFFSET, DemandLaw
 from corbandit.beliefs.demand.noise import BINS
@@ -15,8 +16,6 @@ from corbandit.beliefs.forecasts import Forecast
 _SCORES = np.linspace(-3.3, 3.3, 67)  # of a normal law, at which quantiles are tabulated
 _SCORE_SHARES = np.diff(ndtr(np.r_[-np.inf, (_SCORES[1:] + _SCORES[:-1]) / 2, np.inf]))
 _EDGE = 1e-9
-
-_RAISE, _MOST_RAISED = 0.05, 3.0  # of the log quantity, for each unit of excess; and in all, times
 
 
 @dataclass(eq=False)
@@ -28,7 +27,7 @@ class DemandForecast(Forecast):
     grains: Floats
     chances: ClosedChances
     doubts: Floats  # the variance of the log rate that a series' other periods share
-    runs: Floats  # how far the latest run of sell-outs has passed the plausible, in log chance
+    suspicions: Suspicions
     is_blind: Flags
 
     def __post_init__(self) -> None:
@@ -61,13 +60,11 @@ class DemandForecast(Forecast):
         return np.where(given > closed, units, 0).reshape(np.shape(shares))
 
     def testing_shares(self, shares: Floats) -> Floats:
-        if self.runs.any():
-            excess = self.runs * (self.chances.planned < 0.5)
-            times = np.minimum(np.exp(_RAISE * excess), _MOST_RAISED)
-            ceiling = self.cdf(times * self.quantile(shares) + 1) - _EDGE
-            raised = np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling)
-            shares = np.where(shares > 0, np.maximum(shares, raised), shares)
-        return shares
+        if not self.suspicions.excess.any():
+            return shares
+        excess = self.suspicions.excess * (self.chances.planned < 0.5) * (shares > 0)
+        ceiling = self.cdf(np.floor(self.suspicions.ceilings(self.quantile(shares)))) - _EDGE
+        return np.where(excess > 0, np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling), shares)
 
     def draws(self, series: Ints, count: int, rng: np.random.Generator) -> Floats:
         """Rows x count. Rows with the same series share what lasts, and any spell of closure."""

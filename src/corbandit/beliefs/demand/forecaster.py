@@ -1,11 +1,14 @@
 """The belief for stocking, where a result shows the demand, or that it reached the stock."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
 from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Effect, LastingChange, Outlook, Setup
 from corbandit.beliefs.demand.blocks import BlockLearning
+from corbandit.beliefs.demand.closures import ClosedChances
 from corbandit.beliefs.demand.forecast import DemandForecast
 from corbandit.beliefs.demand.law import DemandLaw
 from corbandit.beliefs.demand.regression import DemandRegression
@@ -98,14 +101,11 @@ class DemandForecaster(Forecaster):
             arms = np.unique(np.linspace(menu.lowest, min(top, menu.highest), _MOST_ARMS).round())
         states = np.union1d(np.linspace(0, max(top, 1), _MOST_STATES).round(), arms)
 
-        series = np.repeat(rates.series, draws)
         levels = rates.mean + np.sqrt(rates.doubt) * rng.standard_normal(draws)
         variances, shapes = regression.scatter.draws(int(rates.series[0]), draws, rng)
         law = DemandLaw.of(levels[:, None], rates.shock, *variances)
-        chances = type(forecast.chances)(*(np.repeat(one, draws) for one in forecast.chances))
-        each = DemandForecast(
-            law, shapes, forecast.grains, chances, *np.zeros((2, len(series))), forecast.is_blind
-        )
+        chances = ClosedChances(*(np.repeat(one, draws) for one in forecast.chances))
+        each = replace(forecast, law=law, shape=shapes, chances=chances)
         reached = 1 - each.cdf(np.tile(states - forecast.grains[0], (draws, 1)))
         # Within a state that covers several whole numbers, the chance falls in a straight line.
         ahead = np.diff(states)

@@ -12,6 +12,7 @@ CANDIDATES = (_LUMPINESS, _SWINGS)
 _ROOTS = np.sqrt(np.column_stack(CANDIDATES))
 _PRIOR = -(np.log(_LUMPINESS) ** 2) / 8 - np.log(_SWINGS / 0.05) ** 2 / 12
 _MEMORY = 0.995  # the share of its evidence that a series keeps at each result
+_KEPT_AT_A_JUMP = 0.3
 
 BINS = 20
 _EDGES = np.linspace(0, 1, BINS + 1)
@@ -72,6 +73,11 @@ class Scatter:
         self._popularity += (shares - self._held[rows]).sum(axis=0)
         self._held[rows], self._variances[rows] = shares, (shares @ _ROOTS) ** 2
         self._variances[0] = (self._popularity @ _ROOTS / self._popularity.sum()) ** 2
+
+    def doubt(self, series: Ints) -> None:
+        """A series that has jumped may scatter differently too."""
+        self._credit[series] *= _KEPT_AT_A_JUMP
+        self._bins[series] *= _KEPT_AT_A_JUMP
 
     def note_ranks(self, series: Ints, lows: Floats, highs: Floats, counts: Floats) -> None:
         """Share out results among the bins, when each is known only to lie between two shares."""

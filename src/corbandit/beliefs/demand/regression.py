@@ -95,6 +95,8 @@ class DemandRegression:
         if not len(pulls):
             return
         forms = self.forms(series, pulls.situations, is_result=True)
+        if (doubts := self.blind_spots.suspicions(series).doubts).any():
+            self.change.doubt_levels(series[doubts > 0], doubts[doubts > 0])
         self.change.mark(forms)
         reading, grains = (
             self.weights.read(series, forms),
@@ -127,7 +129,9 @@ class DemandRegression:
         self.scatter.note_ranks(series, *law.below(sold.edges), opened)
         if math.isfinite(day):
             self.occasions.learn(effect_keys(self.calendar, day), *self.change.common_surprise())
-            self.change.close(distinct, evidence if is_plain else None)
+            jumps = self.change.close(distinct, evidence if is_plain else None)
+            if jumps.any():
+                self.scatter.doubt(distinct[jumps != 0])
             return
         self._undated += pulls.counts.sum()
         if self._undated >= self._review_at:

@@ -161,6 +161,12 @@ class Change:
         """Add the doubt of a jump to some series, which the likelihood has seen to change shape."""
         self._weights.loosen(series, self._weights.jumps[self._weights.own_columns])
 
+    def doubt_levels(self, series: Ints, variances: Floats) -> None:
+        """Add doubt to some series' levels, for a reason that the likelihood has."""
+        self._weights.loosen(series, variances[:, None] * (self._weights.own_columns == LEVEL))
+        known = series < len(self._bases)
+        self.own.shift(series[known], np.zeros(known.sum()), variances[known])
+
     def common_surprise(self) -> tuple[float, float]:
         """How far the open period's common shock lay from its forecast, with its variance."""
         weights, (mean, variance) = self._weights, self._common

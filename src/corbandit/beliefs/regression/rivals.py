@@ -15,10 +15,11 @@ SPELL_KEPT = 0.75  # from one period to the next
 
 _MEMORY = 0.997  # the share of its credit that a filter keeps each period
 _FARTHEST_BEHIND = 12.0  # in log likelihood, so that any filter can come back
+_CATCHING_UP = 0.1  # each period, of the copy of the credit that a jump goes back to
 _BORROWED = 3.0  # how many series' worth of credit each one takes from the rest, at most
 _TAILS = 6.0  # degrees of freedom
 _VAGUE = 1e4  # a level's variance before its first result
-_LEVEL, _SPELL, _LEVEL_DOUBT, _BOTH, _SPELL_DOUBT, _CREDIT = range(6)
+_LEVEL, _SPELL, _LEVEL_DOUBT, _BOTH, _SPELL_DOUBT, _CREDIT, _OLD_CREDIT = range(7)
 
 
 class Volatility(NamedTuple):
@@ -34,7 +35,7 @@ class RivalFilters:
         deviations = np.array(np.meshgrid(*volatility)).reshape(3, -1)
         self._deviations, self._variances = deviations, deviations**2
         self._prior = -np.log(deviations).sum(axis=0) / 2
-        self._state = np.zeros((1, 6, deviations.shape[1]))  # series x quantities x filters
+        self._state = np.zeros((1, 7, deviations.shape[1]))  # series x quantities x filters
         self._state[:, _LEVEL_DOUBT], self._state[:, _SPELL_DOUBT] = _VAGUE, self._variances[1]
         self._latest_shares = self._shares(1)  # as of `rates`
 
@@ -47,7 +48,7 @@ class RivalFilters:
     def forecast(self, periods: Floats) -> tuple[Floats, Floats, Floats]:
         """The first series' mean so far ahead, its variance, and the variance of a shock."""
         shares, kept = self._latest_shares[0], SPELL_KEPT**periods
-        level, spell, level_doubt, both, spell_doubt, _ = self._state[0] @ shares
+        level, spell, level_doubt, both, spell_doubt, *_ = self._state[0] @ shares
         drift, spells, shock = self._variances @ shares
         doubt = level_doubt + periods * drift + 2 * kept * both + kept**2 * (spell_doubt - spells)
         return level + kept * spell, doubt + spells, np.full(len(periods), shock)
@@ -58,7 +59,7 @@ class RivalFilters:
 
     def wait(self, periods: float) -> None:
         state, kept = self._state, SPELL_KEPT**periods
-        state *= np.array([1, kept, 1, kept, kept**2, _MEMORY**periods])[:, None]
+        state *= np.array([1, kept, 1, kept, kept**2, _MEMORY**periods, 1])[:, None]
         state[:, _LEVEL_DOUBT] += periods * self._variances[0]
         state[:, _SPELL_DOUBT] += (1 - kept**2) * self._variances[1]
 
@@ -70,7 +71,8 @@ class RivalFilters:
         """
         rows = as_slice(series)
         state = self._state[rows]
-        level, spell, level_doubt, both, spell_doubt, credit = state.swapaxes(0, 1)
+        level, spell, level_doubt, both, spell_doubt, credit, old = state.swapaxes(0, 1)
+        old += _CATCHING_UP * (credit - old)
         to_level, to_spell = level_doubt + both, both + spell_doubt
         doubts, shares = to_level + to_spell, self._latest_shares[rows]
         rest = total - shock
@@ -89,6 +91,8 @@ class RivalFilters:
         self._state[rows] = state
 
     def shift(self, series: Ints, sizes: Floats, variances: Floats) -> None:
+        """Follow a jump. The latest surprises were its doing, so they earn no filter credit."""
+        self._state[series, _CREDIT] = self._state[series, _OLD_CREDIT]
         self._state[series, _LEVEL] += sizes[:, None]
         self._state[series, _LEVEL_DOUBT] += variances[:, None]
 
