@@ -97,7 +97,7 @@ def test_a_workers_failure_is_told_apart_from_a_lost_scheduler(cluster, tmp_path
     with monkeypatch.context() as patch:
         engine = "corbandit.evaluate.fingerprints._engine_fingerprint"
         patch.setattr(engine, lambda: "newer")
-        with pytest.raises(ClusterError, match="code for ucb differs"):
+        with pytest.raises(ClusterError, match=r"code for ucb on .* differs"):
             cb.study(NAMES, "ucb", scheduler=cluster.client, **SMALL)
 
     with pytest.raises(
