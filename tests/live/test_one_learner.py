@@ -125,3 +125,17 @@ def test_a_cached_state_can_build_nothing_but_a_belief(tmp_path, monkeypatch):
     monkeypatch.setattr(learner, "state", Intruder)
     assert not resume(learner, dumped_state(learner))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_busy_bandit_still_answers_big_news_and_new_terms_at_once():
+    bandit = cb.Bandit(cb.problems.pricing([4, 6, 8]), seed=0)
+    for _ in range(600):
+        price = bandit.choose()
+        bandit.update(price, outcome="sold" if price == "4" else "not sold")
+    assert [bandit.choose() for _ in range(5)].count("4") >= 4
+    bandit.update(8, outcome="sold", count=10**6)
+    assert bandit.choose() == "8"
+    bandit.update(8, outcome="not sold", count=10**9)
+    bandit.choose()
+    bandit.set_terms(cost=7)
+    assert bandit.choose() == "8"

@@ -69,6 +69,10 @@ class Offering:
         prices = {price for item in self.items.values() for price in item.prices}
         return names | {price: as_name(price) for price in sorted(prices - names.keys())}
 
+    @cached_property
+    def _values(self) -> dict[str, float]:
+        return {name: arm for arm, name in self.names.items()}
+
     @property
     def active_arms(self) -> list[str]:
         return [name for name in self.names.values() if name not in self.retired]
@@ -81,6 +85,8 @@ class Offering:
         line = self.model.line
         if line is None:
             return float(self.model.arm_index(given))
+        if type(given) is str and given in self._values:
+            return self._values[given]
         value = numeric_value(as_name(given))
         if value is not None and value in self.names:
             return value
@@ -105,8 +111,8 @@ class Offering:
         return next((of for of in orders if of and (of in self.items or is_known(of))), group)
 
     def baseline_of(self, group: str | None) -> str | None:
-        if group in self.items and (own := self.items[str(group)].baseline) is not None:
-            return own
+        if group is not None and (item := self.items.get(group)) and item.baseline is not None:
+            return item.baseline
         return self.baseline.get(str(group)) if isinstance(self.baseline, dict) else self.baseline
 
     def own_terms(self, given: Any) -> dict[str, float]:

@@ -88,6 +88,8 @@ class Requests:
         return len(self.menu_of)
 
     def __getitem__(self, rows: Selection) -> Self:
+        if len(self) == 1 == len(self.menu_of[rows]):  # a live decision does this several times
+            return self
         return replace(
             self,
             situations=self.situations[rows],

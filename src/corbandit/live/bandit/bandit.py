@@ -254,7 +254,7 @@ class Bandit:
         offering = self._memory.offering
         if group is not None:
             group = offering.group(group, self._memory.groups.__contains__)
-        item = group if group in offering.items else None
+        item = group if group is not None and group in offering.items else None
         reading = chosen, arm, reward, outcome, sold_out, item, time is not None, terms
         try:
             result = self._known_result(*reading)

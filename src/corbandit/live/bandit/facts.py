@@ -9,6 +9,7 @@ import numpy as np
 from corbandit.errors import OptionError
 from corbandit.live.outcomes import has_sold_out
 from corbandit.live.results import Result
+from corbandit.model.line import StockLine
 from corbandit.model.model import Model
 
 _MOST_RESULTS_SHUFFLED = 10**8
@@ -20,7 +21,7 @@ class FactsInMemory:
     """Every result is in `totals`. Those of which more matters are in `order` too."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, self._is_stock = model, isinstance(model.line, StockLine)
         self.totals: defaultdict[Cell, int] = defaultdict(int)
         self.kinds: list[Result] = []  # distinct, so that a repeat costs four bytes
         self.order = array("i")  # positions in `kinds`
@@ -29,7 +30,7 @@ class FactsInMemory:
     def add(self, results: Iterable[Result], in_order: bool) -> None:
         for result in results:
             self.totals[result.arm, result.outcome] += result.count
-            if in_order or result.sold_out != has_sold_out(self._model, *result[:2], None):
+            if in_order or (self._is_stock and result.sold_out != self.plain(*result[:2]).sold_out):
                 position = self._positions.setdefault(result, len(self.kinds))
                 if position == len(self.kinds):
                     self.kinds.append(result)

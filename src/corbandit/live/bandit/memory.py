@@ -13,6 +13,7 @@ import numpy as np
 from corbandit.arrays import Flags
 from corbandit.live.bandit.choices import Choice, Pending, Queue
 from corbandit.live.bandit.facts import FactsInMemory
+from corbandit.live.bandit.lookahead import Lookahead
 from corbandit.live.checks import check_holdout, check_varying
 from corbandit.live.inquiries import Inquiry, decide_in_turn, requests_of
 from corbandit.live.offering import Offering
@@ -20,9 +21,11 @@ from corbandit.live.results import NOWHERE, Result, pulls_of, tickets_of
 from corbandit.model.features import Setting, Vocabulary, check_group_count
 from corbandit.model.requests import Requests
 from corbandit.numerics.rng import Rng
+from corbandit.policies.auto import Auto
 from corbandit.policies.base import Policy
 from corbandit.policies.deciding import Rules
 from corbandit.policies.driver import ALLOCATION_DRAWS
+from corbandit.policies.learner import BatchLearner
 from corbandit.policies.starting import start_learner
 from corbandit.policies.steady_learning import SteadyLearner
 
@@ -43,15 +46,31 @@ class Memory:
         self.choices = 0
         self._asked: tuple[Offering, Inquiry, Requests] | None = None  # the latest
         self.settled: float | None = None  # the answer, where a rebuilt state has lost it
+        self.lookahead = Lookahead()
+        self._looks_ahead = type(policy) is Auto and not rules.max_step
         self.relearn(offering)
         self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
+
+    @property
+    def learner(self) -> BatchLearner:
+        """Results are taught when it is next needed, since a batch costs little more than one."""
+        self._flush()
+        return self._learner
+
+    def _flush(self) -> None:
+        untaught, self._untaught = self._untaught, []
+        size, features = self._learner.ticket_size, self.offering.features
+        for start in range(0, len(untaught), _BATCH):
+            some = untaught[start : start + _BATCH]
+            self._learner.teach(pulls_of(some, features), tickets_of(some, size))
 
     def relearn(self, offering: Offering) -> None:
         """Make the learner again, from the facts."""
         learner = start_learner(self.policy, replace(offering.setup, model=offering.current_model))
         if not (self.policy.counts_suffice or self.policy.takes_request):
             self.facts.shuffle_unordered()
-        self.offering, self.learner = offering, learner
+        self.offering, self._learner, self._untaught = offering, learner, list[Result]()
+        self.lookahead.forget()
         # A compiled policy needs microseconds, so it is driven directly where no rule is in force.
         self._direct = learner if isinstance(learner, SteadyLearner) else None
         if offering.half_life or offering.items or self.rules != _NO_RULES:
@@ -66,6 +85,7 @@ class Memory:
         if isinstance(self.learner, SteadyLearner):
             self.relearn(offering)
         self.offering = offering
+        self.lookahead.forget()
 
     def set_items(self, source: Any, group: Any, replaces: bool) -> None:
         old = self.offering
@@ -84,6 +104,8 @@ class Memory:
             positions, tickets = self._direct.driver_under(terms).choose(available, self.rng, count)
             arms = self._direct.values[positions].tolist()
             written: Any = None if self.queue is None else map(tuple, tickets.tolist())
+        elif count == 1 and self._looks_ahead:
+            arms = [self.lookahead.take(inquiry, lambda many: self._decide(inquiry, many)[0])]
         else:
             arms, written = self._decide(inquiry, count)
         first, name = self.choices + 1, self.offering.name
@@ -110,19 +132,17 @@ class Memory:
         return found
 
     def update(self, names: Sequence[object], results: list[Result], chosen: bool) -> None:
-        if any(result.setting is not NOWHERE for result in results):
+        if len(results) > 1 or (results and results[0].setting is not NOWHERE):
             self.admit([result.setting for result in results])
         if (latest := self.latest_day) is not None:  # undated results are then the latest
             results = [_dated(it, latest) if it.setting.time is None else it for it in results]
         if self.queue is not None and chosen:
             results = self.queue.answer(names, results)
-        days = (it.setting.time for it in results if it.setting.time is not None)
-        is_too_late = latest is not None and min(days, default=math.inf) < self.learner.horizon
-        if not is_too_late:
-            self._teach(results)
         self.facts.add(results, not self.policy.counts_suffice or bool(self.offering.half_life))
-        if is_too_late:
+        if latest is not None and any(_day(it) < self._learner.horizon for it in results):
             self.relearn(self.offering)
+        else:
+            self._teach(results)
 
     def admit(self, settings: Sequence[Setting]) -> None:
         """Note new categories, groups and days or, past a limit, refuse them all."""
@@ -181,15 +201,19 @@ class Memory:
         return self._direct.cells(pulls_of([result], self.offering.features))[1]
 
     def _teach(self, results: Sequence[Result]) -> None:
-        size = self.learner.ticket_size
         if self._direct is not None and len(results) == 1 and results[0].count:
-            cells = self._cells(*results[0][:3])
+            cells, size = self._cells(*results[0][:3]), self._direct.ticket_size
             self._direct.teach_cells(cells, results[0].count, tickets_of(results, size))
             return
-        for start in range(0, len(results), _BATCH):
-            some = results[start : start + _BATCH]
-            self.learner.teach(pulls_of(some, self.offering.features), tickets_of(some, size))
+        self._untaught += results
+        self.lookahead.results += sum(result.count for result in results)
+        if not self._looks_ahead:  # another policy's errors belong to this call
+            self._flush()
 
 
 def _dated(result: Result, day: float) -> Result:
     return result._replace(setting=result.setting._replace(time=day))
+
+
+def _day(result: Result) -> float:
+    return math.inf if result.setting.time is None else result.setting.time

@@ -12,6 +12,7 @@ from corbandit.errors import FileError, OptionError, located
 from corbandit.live import checks, outcomes
 from corbandit.live.bandit.choices import Pending
 from corbandit.live.bandit.facts import Cell, cell_order
+from corbandit.live.bandit.lookahead import Lookahead
 from corbandit.live.bandit.memory import Memory
 from corbandit.live.bandit.saved_format import FORMAT, VERSION, SavedBandit, checksum, parse
 from corbandit.live.offering import Offering
@@ -30,6 +31,7 @@ _Ticket = tuple[float, ...] | None
 
 
 def dumps(memory: Memory) -> str:
+    memory.lookahead = Lookahead()  # so that this bandit and its copy go on alike
     facts = _facts(memory)
     try:
         digest = checksum(facts)
@@ -54,6 +56,7 @@ def loads(text: str | bytes, other: Policy | None) -> Memory:
     state = _restore_cache(memory, saved)
     if not (is_same and state and resume(memory.learner, state)):
         memory.relearn(offering)
+    memory.lookahead = Lookahead()
     if is_same and saved.settled_arm is not None and memory.learner.answer() is None:
         memory.settled = offering.arm(saved.settled_arm)
     return memory

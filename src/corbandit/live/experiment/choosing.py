@@ -144,7 +144,8 @@ def log_decisions(
     if not rows:
         return []
     offering, rules, seed = session.offering, rules or _rules(session), session.settings.seed
-    used, inquiry_of = np.unique([batch.inquiry_of[row] for row in rows], return_inverse=True)
+    used = sorted({batch.inquiry_of[row] for row in rows})
+    inquiry_of = np.array(used).searchsorted([batch.inquiry_of[row] for row in rows])
     inquiries = [batch.inquiries[at] for at in used]
     allocations = [logged[batch.allocation_keys[at]] for at in used]
     shares = [
@@ -157,11 +158,11 @@ def log_decisions(
     luck = [_luck(seed, seq, lot) for seq, lot in zip(seqs, lots, strict=True)]
     last_arms = _last_arms(session, {each.group for each in inquiries}) if rules.max_step else {}
     decided = decide_in_turn(
-        shares, batch.requests[used], inquiry_of, rules, last_arms, np.array(luck)
+        shares, batch.requests[np.array(used)], inquiry_of, rules, last_arms, np.array(luck)
     )
     columns = [
         inquiry_columns(session, each, on_hand=stocks[at] if stocks else None)
-        for at, each in zip(used.tolist(), inquiries, strict=True)
+        for at, each in zip(used, inquiries, strict=True)
     ]
     return [
         session.append(
