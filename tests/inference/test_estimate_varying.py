@@ -107,6 +107,65 @@ def test_terms_change_the_payoff_and_not_what_the_log_says():
     assert cb.estimate(PRICES, log, terms={"cost": 15}).arms["24"].mean == pytest.approx(1.8)
 
 
+def test_each_item_is_estimated_on_its_own_list_and_terms():
+    items = [
+        {"shop": "north", "product": "socks", "prices": [4, 5, 6], "cost": 1},
+        {"shop": "north", "product": "coat", "prices": [100, 150, 200], "cost": 140},
+    ]
+    log = sales([4, 5, 6, 100, 150, 200], np.array([500, 450, 100, 600, 300, 100]), 1000)
+    log = log.assign(shop="north", product=np.repeat(["socks", "coat"], 6))
+    found = cb.estimate(PRICES, log, group=["shop", "product"], items=items)
+    socks, coat = found.by_group["north | socks"], found.by_group["north | coat"]
+    assert (socks.best_arm, coat.best_arm) == ("5", "200")
+    assert (socks.mean, coat.mean) == pytest.approx((4 * 0.45, 60 * 0.1), rel=0.15)
+    named = log.rename(columns={"product": "group"})
+    items = {item["product"]: {"prices": item["prices"], "cost": item["cost"]} for item in items}
+    assert list(cb.estimate(PRICES, named, group="coat", items=items).arms) == ["100", "150", "200"]
+
+
+@pytest.mark.parametrize("quantities", [None, range(400)])
+def test_demand_seen_whole_needs_no_range_and_holidays_count(quantities):
+    days = pd.date_range("2024-01-01", "2024-07-01")
+    is_holiday = days.strftime("%m-%d").isin(["01-01", "04-01", "05-01", "05-08", "05-09", "05-20"])
+    demand = np.random.default_rng(0).poisson(np.where(is_holiday, 200, 100))
+    log, model = {"date": days, "demand": demand}, cb.problems.stocking(quantities, price=3, cost=1)
+    usual, holiday = (
+        float(cb.estimate(model, log, holidays="FR", time=day, draws=100).best_arm)
+        for day in ("2024-07-07", "2024-07-14")
+    )
+    assert usual == pytest.approx(104, abs=8)
+    assert holiday > 150
+
+
+def test_an_untried_price_lies_between_its_neighbours_though_the_check_fails():
+    model = cb.problems.pricing([9, 10, 11, 12, 13, 14], cost=8)
+    found = cb.estimate(model, sales([10, 11, 13, 14], np.array([300, 600, 300, 450]), 10**6))
+    untried = found.arms["12"]
+    assert not found.check.passed
+    assert 250 < untried.low / 4e-6 < untried.mean / 4e-6 < untried.high / 4e-6 < 670
+    assert found.arms["9"].high < 0.01  # and the cheapest doesn't run up to everyone buying
+
+
+def test_a_day_is_the_shops_own_in_any_zone():
+    def found_at(zone):
+        times = [f"2025-03-0{day}T{hour}:00{zone}" for day in range(1, 7) for hour in ("08", "14")]
+        log = sales([18, 18, 22, 22] * 3, np.repeat([500, 200, 620, 310, 400, 250], 2), 1000)
+        return cb.estimate(PRICES, log.assign(time=np.repeat(times, 2)), draws=100)
+
+    assert found_at("+10:00") == found_at("+00:00")
+
+
+def test_the_order_of_a_logs_rows_makes_no_difference():
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"arm": rng.choice(PRICES.menu, 300), "size": rng.normal(size=300).round(1)})
+    log["outcome"] = np.where(20 + 3 * log["size"] >= log["arm"], "sold", "not sold")
+    mixed, by_outcome = (
+        cb.estimate(PRICES, rows, features={"size": "number"}, draws=100)
+        for rows in (log, log.sort_values("outcome"))
+    )
+    assert mixed == by_outcome
+
+
 def test_an_experiments_pulls_give_its_reports_recommendations(tmp_path):
     shop = cb.Experiment.create(tmp_path / "shop.db", "shop", PRICES)
     for day in range(1, 7):
