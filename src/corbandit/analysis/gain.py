@@ -46,14 +46,13 @@ class Gain(NamedTuple):
     up: float
     variance: float
     stayed: int  # lots
-    lots: int
+    freedom: int  # degrees of it, in the variance
     guesses: Floats
 
     def interval(self, planned: bool = False) -> tuple[float, float]:
         """For every look at once or, narrower, for one look whose time was fixed beforehand."""
         tail = ERROR / 2 if planned else ndtr(-_bound(self.stayed))
-        freedom = max(min(self.stayed + _UNSEEN, self.lots - 2), 1)
-        margin = float(-stdtrit(freedom, tail) * np.sqrt(self.variance))
+        margin = float(-stdtrit(max(self.freedom, 1), tail) * np.sqrt(self.variance))
         return self.total - self.down - margin, self.total + self.up + margin
 
 
@@ -67,13 +66,19 @@ def randomised_gain(trial: Trial) -> Gain | None:
     weights = np.where(stayed, -trial.odds, 1.0)
     ends = np.sort([weights * (trial.least - earned), weights * (trial.most - earned)], axis=0)
     misses = np.maximum(np.abs(trial.least - expected), np.abs(trial.most - expected))
+    freedom = min(int(stayed.sum()) + _UNSEEN, len(stayed) - 2)
+    # A whole group that left misses mostly by its own gain, which says nothing of the baseline.
+    if (has_past := ~np.isnan(trial.past))[stayed].sum() > 1 and guesses[stayed].any():
+        relative = np.linalg.norm(misses[stayed]) / np.linalg.norm(guesses[stayed])
+        misses = np.where(has_past & ~stayed, relative * np.abs(guesses), misses)
+        freedom = int(stayed.sum()) - 1
     return Gain(
         total=float(weights @ (earned - guesses)),
         down=float(-ends[0].sum()),
         up=float(ends[1].sum()),
         variance=_variance(misses, stayed, trial.odds[stayed], trial.step),
         stayed=int(stayed.sum()),
-        lots=len(stayed),
+        freedom=freedom,
         guesses=guesses,
     )
 

@@ -192,8 +192,9 @@ class _Sides:
             seen = np.full(ledger.groups.max() + 1, np.nan)
             furthest.at(seen, ledger.groups, ledger.rewards)
             seen = np.nan_to_num(seen, nan=furthest.reduce(seen))[ledger.groups]
-            own = ledger.ranges[:, end]
-            wider = furthest(furthest(own, ledger.usual_ranges[:, end]), seen)
+            limits = ledger.ranges[:, end], ledger.usual_ranges[:, end]
+            own, usual = (np.where(np.isinf(limit), seen, limit) for limit in limits)
+            wider = furthest(furthest(own, usual), seen)
             unknown = np.where(ledger.is_void | self.has_counts, wider, own)
             ends.append(np.where(is_known, ledger.rewards, unknown))
         return ends[0], ends[1]

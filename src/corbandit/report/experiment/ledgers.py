@@ -28,7 +28,7 @@ def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, 
     firsts, settled = [pull.first for pull in rows], [stand_ins.get(p.first.seq, p) for p in rows]
     owners = Categories.of(first.group if by_group else first.customer for first in firsts).codes
     groups = Categories.of(first.group for first in firsts)
-    past = _daily_past(pulls) if by_group else {}
+    past = _daily_past(session, pulls) if by_group else {}
 
     @lru_cache(maxsize=4096)
     def pays(arm: Any, terms: tuple[tuple[str, float], ...]) -> tuple[float, float, float]:
@@ -125,7 +125,7 @@ def _rewards_of_one_pull(
     return min(none, other), max(none, other), abs(one - none)
 
 
-def _daily_past(pulls: Sequence[StandingPull]) -> dict[str | None, float]:
+def _daily_past(session: Session, pulls: Sequence[StandingPull]) -> dict[str | None, float]:
     """What each group earned a day, on the last days before its first lot."""
     began: dict[str | None, int] = {}
     for pull in pulls:
@@ -135,9 +135,20 @@ def _daily_past(pulls: Sequence[StandingPull]) -> dict[str | None, float]:
     by_day = defaultdict(lambda: defaultdict(float))
     for pull in pulls:
         group, is_past = pull.first.group, pull.first.holdout is None
-        if is_past and pull.first.happened <= began.get(group, 0) and math.isfinite(pull.reward):
-            by_day[group][shown_time(pull) // DAY] += pull.reward
+        if is_past and pull.counts and pull.first.happened <= began.get(group, 0):
+            by_day[group][shown_time(pull) // DAY] += _past_reward(session, pull)
     return {
         group: float(np.mean([days[day] for day in sorted(days)[-_PAST_DAYS:]]))
         for group, days in by_day.items()
     }
+
+
+def _past_reward(session: Session, pull: StandingPull) -> float:
+    """A demand that was seen whole had no known stock, so it is met with the baseline."""
+    offering = session.offering
+    if pull.arm is not None or (baseline := offering.baseline_of(pull.first.group)) is None:
+        return pull.reward
+    stock, model = offering.arm(baseline, True), offering.model
+    return sum(
+        r.count * outcomes.reward_of(model, stock, r.outcome, pull.terms) for r in pull.results
+    )
