@@ -119,7 +119,7 @@ class Column:
 
         `words`, in lower case, are numbers too, unless the column has numbers that they lack.
         """
-        return self.distinct_numbers(words, reason).take(self._codes)
+        return np.asarray(self.distinct_numbers(words, reason)[self._codes])
 
     @property
     def has_only_words(self) -> bool:

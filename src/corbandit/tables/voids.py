@@ -70,7 +70,7 @@ def _marks(table: Table, fields: Fields) -> Iterator[_Marks]:
             undone = set(filter(_UNDONE.fullmatch, words))
             unclear = set(filter(_RETURNED.fullmatch, words))
             if _STATUS_HEADER.search(name) and len(column.cells.distinct) > 1:
-                unclear = words - undone - set(filter(_DONE.fullmatch, words))
+                unclear = words - undone - {of for of in words if _DONE.fullmatch(of)}
             yield _Marks(column, undone, unclear, False)
 
 

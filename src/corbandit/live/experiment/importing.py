@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, timedelta, timezone
 from typing import Any, NamedTuple
 
@@ -146,7 +147,12 @@ def _check_rewards(session: Session, table: TableRows, pulls: dict[int, dict[str
                 model, arm, terms, None, row["outcome"], row.get("sold_out")
             )
             due = outcomes.reward_of(model, arm, shown, terms)
-            contradicts[at] = abs(due - rewards[at]) > 0.005 + 1e-6 * abs(due)
+            if abs(due - rewards[at]) > 0.005 + 1e-6 * abs(due):
+                # Takings in place of a profit are no contradiction; another outcome's pay is.
+                contradicts[at] = model.line is None or due == 0
+                with suppress(DataError):
+                    outcomes.read_outcome(model, arm, terms, rewards[at], None)
+                    contradicts[at] = True
     table.refuse(contradicts, "the outcome and the reward contradict each other; correct one")
 
 
