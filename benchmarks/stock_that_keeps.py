@@ -1,11 +1,12 @@
-"""Orders that take time: the VN2 challenge through `cb.plan`, and daily histories in backtests.
+"""Orders that take time, on real chains, beside plain rules.
 
     python benchmarks/stock_that_keeps.py FOLDER [challenge last-year earlier walmart french]
 
 The folder holds vn2.csv (date, store, product, demand, in_stock), vn2-start.csv (the position
 after week 157), walmart.csv and french.csv. In VN2 an order placed before week t arrives for week
 t + 2, a lost sale costs 1, and a unit left at a week's end costs 0.2. The scoring here shares no
-code with the product. `earlier` has only weeks before the challenge, for choosing settings.
+code with the product, whose own backtest is printed beside it. A fresh plan every week is slow, so
+only the challenge has that unless you give --fresh. `earlier` has only weeks before the other two.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import pandas as pd
 import corbandit as cb
 
 LEAD, HOLDING = 2, 0.2
-KEYS = ["store", "product"]
+KEYS, POSITION = ["store", "product"], ["on_hand", "due_1", "due_2"]
 TINS = cb.problems.stocking(price=1, cost=0, holding=HOLDING, lead_time=LEAD, shelf_life=math.inf)
 # The weeks of history, and the orders that are placed after them.
 ROUNDS = {"challenge": (157, 6), "last-year": (105, 50), "earlier": (80, 23)}
@@ -43,7 +44,7 @@ class Chain:
 
     def position(self, week):
         if week == ROUNDS["challenge"][0]:
-            return self.start[["on_hand", "due_1", "due_2"]].to_numpy(float)
+            return self.start[POSITION].to_numpy(float)
         return np.repeat(self.demand[:, week - 8 : week].mean(axis=1).round()[:, None], 3, axis=1)
 
     def cost(self, policy, first, orders):
@@ -86,23 +87,41 @@ def planned(chain, sales, sold_out, position):
     history = chain.keys.repeat(weeks).to_frame(index=False)
     history["date"] = np.tile(chain.weeks[:weeks], len(chain.keys))
     history["sales"], history["ran_out"] = sales.ravel(), sold_out.ravel()
-    items = pd.DataFrame(position, chain.keys, ["on_hand", "due_1", "due_2"]).reset_index()
+    items = pd.DataFrame(position, chain.keys, POSITION).reset_index()
     named = {"time": "date", "group": KEYS, "outcome": "sales", "sold_out": "ran_out"}
     plan = cb.plan(TINS, history, items=items, **named)
     return plan.table.set_index(KEYS)["quantity"].loc[chain.keys].to_numpy()
+
+
+def backtested(chain, first, orders):
+    weeks = first + orders + LEAD
+    history = chain.keys.repeat(weeks).to_frame(index=False)
+    history["date"] = np.tile(chain.weeks[:weeks], len(chain.keys))
+    history["demand"], history["gone"] = (
+        chain.demand[:, :weeks].ravel(),
+        ~chain.in_stock[:, :weeks].ravel(),
+    )
+    items = pd.DataFrame(chain.position(first), chain.keys, POSITION).reset_index()
+    named = {"time": "date", "group": KEYS, "state": "demand", "sold_out": "gone"}
+    result = cb.backtest(TINS, history, items=items, warm_up=first, **named)
+    return {name: score.shortfall * result.scored_rows for name, score in result.scores.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", default=["challenge", "last-year", *DAILY])
+    parser.add_argument("--fresh", action="store_true")
     given = parser.parse_args()
     for case in given.cases:
         if case in ROUNDS:
             chain = Chain(given.folder)
             methods = {"4 weeks' cover": weeks_of_cover(4), "3 weeks' cover": weeks_of_cover(3)}
-            for name, policy in (methods | {"plan": planned}).items():
-                print(f"{case:10} {name:24} {chain.cost(policy, *ROUNDS[case]):10,.0f}", flush=True)
+            methods |= {"plan": planned} if given.fresh or case == "challenge" else {}
+            costs = {name: chain.cost(policy, *ROUNDS[case]) for name, policy in methods.items()}
+            costs |= {f"backtest: {of}": x for of, x in backtested(chain, *ROUNDS[case]).items()}
+            for name, cost in costs.items():
+                print(f"{case:10} {name:24} {cost:10,.0f}", flush=True)
         else:
             terms, options = DAILY[case]
             history, model = given.folder / f"{case}.csv", cb.problems.stocking(**terms)
