@@ -232,3 +232,21 @@ def test_a_run_of_sell_outs_brings_no_glut_of_goods_that_keep():
     )
     assert plan.table["forecast"][0] > 5
     assert plan.table["quantity"][0] < 3 * plan.table["high"][0] - 25
+
+
+def test_an_earlier_order_of_goods_for_one_day_is_the_stock_of_the_day_it_arrives():
+    model, sales = cb.problems.stocking(price=3, cost=1, lead_time=1), history(days=12)
+    earlier = cb.plan(model, sales[sales["date"] < "2025-02-28"], **NAMED)
+    sales.loc[sales["date"] == "2025-03-01", "sales"] = earlier.table["quantity"].to_numpy() - [
+        0,
+        1,
+    ]
+    notes = cb.plan(model, sales, plans=earlier, **NAMED).notes
+    assert "2 of the rows had a plan, and 1 of those sold out" in notes
+
+
+@pytest.mark.parametrize("model", [BREAD, TINS])
+def test_one_day_of_one_product_is_enough(model):
+    plan = cb.plan(model, {"date": ["2025-03-01"], "sales": [20]}, periods=2)
+    assert 10 < plan.table["quantity"][0] < 80
+    assert "Plan for Sun 2 Mar to Mon 3 Mar 2025<" in plan.html()

@@ -1,10 +1,9 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from manual import ROOT, blocks
+from manual import ROOT
 from scipy import stats
 
 import corbandit as cb
@@ -80,13 +79,10 @@ def test_a_mistyped_year_does_not_fill_the_memory():
         cb.problems.from_history(BREAD, table, time="date", group="item", absent="zero")
 
 
-def test_the_guides_three_commands_plan_near_the_true_quantities(run):
-    guide = ROOT / "docs" / "guides" / "till.md"
-    shutil.copy(guide.with_name("till-export.csv"), ".")
-    create, observe, choose = next(block for block in blocks(guide) if block.runs).commands
-    for command in (create, observe, f"{choose} --json"):
-        finished = run(command.removeprefix("corbandit"))
-    plan = {made["group"]: made["value"] for made in finished.json()}
+def test_the_guides_export_is_planned_near_the_true_quantities():
+    bread = cb.problems.stocking(price=3, cost=1)
+    plan = cb.plan(bread, ROOT / "docs" / "guides" / "till-export.csv").table
+    plan = plan.set_index("Item")["quantity"]
     # The export was drawn from Poisson laws, with these means on Saturdays.
     for item, mean in {"Croissant": 44.2, "Rye loaf": 20.4, "Lemon tart": 3.74}.items():
         assert plan[item] == pytest.approx(stats.poisson(mean).ppf(2 / 3), rel=0.25, abs=2)

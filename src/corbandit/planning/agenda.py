@@ -95,7 +95,7 @@ def _read(
     notes: list[str],
 ) -> Pulls:
     """Under the history's names for its columns, as far as it has them."""
-    dialect = {name: reading.get(name) for name in Dialect._fields if name != "sheet"}
+    dialect: Any = {name: reading.get(name) for name in Dialect._fields if name != "sheet"}
     time, kinds = history.time_column or "date", history.features.kinds
     table = read_table(future, [time, *history.group_columns, *kinds], **dialect)
     named: dict[str, Any] = {"time": time if table.find(time) else None}
@@ -132,9 +132,7 @@ def _active(
     groups = Categories.of([*recent.names, *sorted(items.keys() - set(recent.names))])
     rows = recent.rows_of(groups)
     is_wanted = ~np.isnan(items.column("on_hand", groups)) | (groups.codes == MISSING)
-    is_wanted |= items.column("first", groups) > recent.last_sales[rows].clip(
-        min=recent.days[0] if len(recent.days) else None
-    )
+    is_wanted |= items.column("first", groups) > recent.last_sales[rows]
     has_stopped = recent.have_stopped(period_length)[rows] & ~is_wanted
     is_named = ~(items.column("last", groups) <= recent.days.max(initial=-np.inf))
     stopped = groups[has_stopped & is_named].tolist()

@@ -91,8 +91,7 @@ def _stocks(
     held = on_hand.numbers({}) if on_hand else np.zeros(len(table))
     stock = np.where(keeps, held + stock * ~waits, stock + np.nan_to_num(held) * ~waits)
     if (waits & ~keeps).any():
-        arrivals = read_times(table.column("arrives"), None, local=True).astype("datetime64[D]")
-        is_moved = waits & ~keeps & ~np.isnat(arrivals)
-        at = replace(at, days=np.where(is_moved, arrivals.astype(np.int64), at.days))
+        arrivals = read_times(table.column("arrives"), None).days
+        at = replace(at, days=np.where(waits & ~keeps, arrivals, at.days))
     is_known = ~np.isnan(stock + at.days)
     return at[is_known], stock[is_known]

@@ -31,13 +31,20 @@ class PlannedDay(NamedTuple):
         return self.standing.results is not None or has_closed
 
     def answers(self, session: Session, batch: CheckedBatch, row: int) -> bool:
-        """Whether its decision was made for just what the row asks."""
+        """Whether its decision was made for what the row asks. A feature may be left unsaid."""
         if self.standing is None:
             return False
-        asked, requests = inquiry_columns(session, batch.inquiry(row)), batch.requests
+        inquiry, requests, by_name = (
+            batch.inquiry(row),
+            batch.requests,
+            session.offering.features.by_name,
+        )
         menu = requests.menus[requests.menu_of[batch.inquiry_of[row]]]
-        is_alike = all(asked[name] == getattr(self.standing, name) for name in ("context", "terms"))
-        return is_alike and menu.allows(session.arm_of(self.standing) or 0.0)
+        return (
+            by_name(inquiry.context).items() <= by_name(session.context_of(self.standing)).items()
+            and inquiry_columns(session, inquiry)["terms"] == self.standing.terms
+            and menu.allows(session.arm_of(self.standing) or 0.0)
+        )
 
     def withdraw(self, session: Session) -> None:
         if self.standing is not None:

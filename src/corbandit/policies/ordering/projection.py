@@ -23,6 +23,10 @@ _MOST_NUMBERS = 20_000_000  # drawn at once, unless the fewest draws take more
 class Projection:
     """A row is an order placed as its period begins. Ask about a group's earlier rows first."""
 
+    # These have a row for each group that keeps, and `_series` gives each request's.
+    _position: Position
+    _demand: Floats  # groups x periods x draws
+
     def __init__(
         self, belief: Forecaster, requests: Requests, draws: int, rng: np.random.Generator
     ) -> None:
