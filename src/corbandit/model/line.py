@@ -18,7 +18,7 @@ from corbandit.arrays import Flags, Floats, Ints, frozen
 from corbandit.errors import ModelError, OptionError, unknown
 from corbandit.model.limits import MAX_ARMS, MAX_LEAD_TIME, MAX_REWARD, MAX_STATES, check_size
 from corbandit.model.names import as_name
-from corbandit.options import NonNegative, checked
+from corbandit.options import NonNegative, Positive, checked
 
 _Finite = Annotated[float, Field(allow_inf_nan=False)]
 _Whole = Annotated[int, Field(ge=0)]
@@ -98,41 +98,41 @@ class Line(ABC):
         return available
 
     @property
-    @abstractmethod
     def states(self) -> Sequence[object]:
-        """The states' names."""
+        """The states' names. This and what follows are for lines that can have a table."""
+        return ()
 
     @property
-    @abstractmethod
     def outcome_counts(self) -> Ints:
         """How many outcomes each arm has."""
+        raise NotImplementedError
 
-    @abstractmethod
     def labels(self, arm: int) -> Sequence[object]:
         """The arm's outcomes, from the one that the lowest states give."""
+        raise NotImplementedError
 
-    @abstractmethod
     def rewards(self, arm: int) -> Floats:
         """What each of the arm's outcomes pays."""
+        raise NotImplementedError
 
-    @abstractmethod
     def outcome_of(self, arm: Any, state: Any) -> Any:
         """The outcome that an arm gives in a state. Each may be an index or an array of them."""
+        raise NotImplementedError
 
-    @abstractmethod
     def interval(self, arm: int, outcome: int) -> tuple[int, int]:
         """The first and the last of the states that give an outcome."""
+        raise NotImplementedError
 
-    @abstractmethod
     def expected_above(self, survival: Floats) -> Floats:
         """Each arm's mean reward, from each state's chance of being reached (the last axis)."""
+        raise NotImplementedError
 
     def expected(self, mixes: Floats) -> Floats:
         """Each arm's mean reward under each mix (the last axis)."""
         return self.expected_above(np.cumsum(mixes[..., ::-1], axis=-1)[..., ::-1])
 
-    @abstractmethod
-    def _thresholds(self) -> Floats: ...
+    def _thresholds(self) -> Floats:
+        return np.zeros(0)
 
     def _checked_terms(self, terms: Mapping[str, object]) -> dict[str, float]:
         values = {}
@@ -314,7 +314,41 @@ class StockLine(Line):
         return np.arange(1.0, max(self.options, default=0) + 1)
 
 
-_KINDS: dict[str, Any] = {line.kind: line for line in (PriceLine, BidLine, StockLine)}
+class ShelfLine(Line):
+    """One price for a whole period, which shows the units sold. It has no table."""
+
+    kind, option, listed_as = "shelf_pricing", "price", "prices"
+    _option_type = Positive
+    _term_types: ClassVar = {
+        "cost": NonNegative,
+        "ending": NonNegative,
+        "max_change": NonNegative,
+        "min_days": NonNegative,
+        "clearance": Annotated[int, Field(ge=0, le=1)],
+    }
+    _usual_terms: ClassVar = {"ending": 0.0, "max_change": 0, "min_days": 0.0, "clearance": 0}
+    _may_be_open = True
+
+    def __init__(self, prices: Iterable[float] | None, cost: object = 0, **rules: object) -> None:
+        super().__init__(prices, cost=cost, **rules)
+
+    @property
+    def has_table(self) -> bool:
+        return False
+
+    def paid(self, arms: Floats, outcomes: Floats, terms: Mapping[str, Any]) -> Floats:
+        return np.asarray((arms - terms["cost"]) * outcomes)
+
+    def _checked_terms(self, terms: Mapping[str, object]) -> dict[str, float]:
+        values = super()._checked_terms(terms)
+        if 0 < (change := values.get("max_change", 0)) < 1:
+            raise OptionError(
+                f"max_change is in per cent, so write {100 * change:g}, not {change:g}"
+            )
+        return values
+
+
+_KINDS: dict[str, Any] = {line.kind: line for line in (PriceLine, BidLine, StockLine, ShelfLine)}
 
 
 def line_of(problem: Mapping[str, Any]) -> Line:

@@ -12,6 +12,7 @@ class Allocations(NamedTuple):
 
     arms: Floats  # requests x any number, as `Pulls` holds them
     shares: Floats  # each row sums to 1
+    reach: Floats | None = None  # requests x 2: the limits that a shop's own rules set just now
 
     @classmethod
     def of_draws(cls, arms: Floats) -> Self:

@@ -7,13 +7,15 @@ from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.demand.forecaster import DemandForecaster
 from corbandit.beliefs.offers.belief import OfferBelief
 from corbandit.beliefs.segments.mix_belief import MixBelief
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.errors import OptionError
-from corbandit.model.line import StockLine
+from corbandit.model.line import ShelfLine, StockLine
 from corbandit.policies.base import Policy
 from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.directed import directed_allocations
 from corbandit.policies.offers import best_offers
 from corbandit.policies.ordering.orders import order_quantities
+from corbandit.policies.repricing.shelf_prices import shelf_prices
 
 
 def start_auto(setup: Setup) -> BeliefLearner:
@@ -24,6 +26,9 @@ def start_auto(setup: Setup) -> BeliefLearner:
 
         case StockLine():
             return BeliefLearner(setup, DemandForecaster, order_quantities)
+
+        case ShelfLine():
+            return BeliefLearner(setup, ShelfForecaster, shelf_prices)
 
         case _:
             return BeliefLearner(setup, OfferBelief, best_offers)

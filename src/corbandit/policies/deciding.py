@@ -34,8 +34,14 @@ def decide(
     in one batch step on from each other. `luck` is rows x 2, uniform on [0, 1): it picks the arm,
     and is the holdout's lot.
     """
-    arms, shares = _with_floor(allocations, requests, rules.floor) if rules.floor else allocations
+    arms, shares = (
+        _with_floor(allocations, requests, rules.floor)[:2] if rules.floor else allocations[:2]
+    )
     had_lot, share = _chances_of_holding_out(requests, rules)
+    if allocations.reach is not None:
+        lowest, highest = allocations.reach.T
+        had_lot = had_lot & (requests.baselines >= lowest) & (requests.baselines <= highest)
+        share = share * had_lot
     held_out = luck[:, 1] < share
     picks = (shares.cumsum(axis=1) <= luck[:, :1] * shares.sum(axis=1, keepdims=True)).sum(axis=1)
     picks = np.minimum(picks, arms.shape[1] - 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from corbandit.errors import ModelError, located
-from corbandit.model.line import BidLine, Line, PriceLine, StockLine, line_of
+from corbandit.model.line import BidLine, Line, PriceLine, ShelfLine, StockLine, line_of
 from corbandit.model.model import Model
 from corbandit.options import OpenUnit, checked
 
@@ -52,6 +52,25 @@ def stocking(
         if price is None and cost is None:
             price, cost = 1, round(1 - level, 12)  # what makes that level the best for one period
     return Model.on_line(StockLine(quantities, price, cost, salvage, **keeping))
+
+
+def shelf_pricing(
+    prices: Iterable[float] | None = None,
+    cost: float = 0,
+    *,
+    ending: float = 0,
+    max_change: float = 0,
+    min_days: float = 0,
+    clearance: bool = False,
+) -> Model:
+    """Which price to put on a shelf for a period. The outcome is the number of units sold.
+
+    With no list of `prices`, any will do, in whole cents or with an `ending` such as 0.99. A price
+    changes by at most `max_change` per cent, and then stands for `min_days`; 0 is no limit. It is
+    never below the cost, unless this is a `clearance`.
+    """
+    rules = {"ending": ending, "max_change": max_change, "min_days": min_days}
+    return Model.on_line(ShelfLine(prices, cost, **rules, clearance=int(clearance)))
 
 
 def with_arms(model: Model, values: Iterable[float]) -> Model:

@@ -21,6 +21,7 @@ from corbandit.beliefs.regression.change import JUMP_BLUR, JUMPS, LEVEL, Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, Reading
 from corbandit.beliefs.regression.rivals import Volatility
+from corbandit.model.line import StockLine
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories, Situations
 
@@ -61,7 +62,7 @@ class DemandRegression:
     """It changes in place, by whole periods."""
 
     def __init__(self, setup: Setup) -> None:
-        menu = setup.model.menu
+        menu = setup.model.menu if isinstance(setup.model.line, StockLine) else None
         level = _USUAL_LEVEL if menu is None else math.sqrt(max(menu[0], 1) * max(menu[-1], 1))
         self.weights, self.calendar = Hierarchy(setup.items), Calendar(setup.holidays)
         self.change = Change(

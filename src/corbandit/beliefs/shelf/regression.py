@@ -1,0 +1,148 @@
+"""The regression of demand, with columns for the price.
+
+    log rate = ... + slope * u + bend * (e^u - 1 - u),    u = log(price / the series' first price)
+
+With no bend the curve is a power law, and with a bend equal to the slope it is exponential. The
+slope is the chain's, plus that of each part of the group's name, plus the series' own.
+
+The first price is a hint, since it is the best one where the slope is -price / (price - cost). How
+far such hints hold is learnt from the whole chain. A price that the policy didn't draw may have
+followed demand, so it has a slope of its own besides, which only drawn prices can tell apart.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from corbandit.arrays import Flags, Floats, Ints
+from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.demand.regression import DemandRegression
+from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
+from corbandit.beliefs.regression.hierarchy import Prior, with_room
+from corbandit.model.features import Features
+from corbandit.model.pulls import Pulls
+from corbandit.model.situations import Situations
+
+# Columns of a context. No feature's name begins with a blank.
+PRICE, IS_DRAWN = " price", " is drawn"
+
+_USUAL, _VARIETY = 1.6, 0.8  # among goods: the median of (steepness - 1), and its log's deviation
+_MISPRICING = 0.2  # the deviation of the log of a first price from the best one
+_STEEPEST = 8.0  # that a margin is taken to imply
+_LEAST_DOUBT = 0.25  # of a slope, whatever the hint
+_PARTS = EncoderPriors(part=Prior(0.1))
+_FEATURES = EncoderPriors(category=Prior(0.05), number=Prior(0.1))
+_USUAL_PACE = 0.05  # at which the usual price follows the prices charged
+_FLUKE, _FLUKE_WORTH = 0.7, 3.0  # the variance of one period's own slope, and that guess's worth
+# Each column's prior and mean: the slope that the hint suggests, departures from it, the rest of
+# the way to the hint itself, the bend, and the slope that following demand adds.
+_COLUMNS = (
+    (Prior(0.03, worth=math.inf), -1.0),
+    (Prior(0.3, 1.0, worth=10.0), 0.0),
+    (Prior(0.1, worth=math.inf), 0.0),
+    (Prior(0.15, 0.02, worth=math.inf), -0.5),
+    (Prior(0.1, 0.05, worth=math.inf), 0.0),
+)
+
+
+def at_prices(situations: Situations, prices: Floats, drawn: Flags | bool = True) -> Situations:
+    """The situations, as a belief about shelf prices takes them. NaN is the latest price."""
+    columns = {PRICE: prices, IS_DRAWN: np.full(len(prices), drawn, np.float64)}
+    return replace(situations, context={**situations.context, **columns})
+
+
+class PriceRecords:
+    """What each series has charged. A series with no results has NaN."""
+
+    def __init__(self) -> None:
+        self.first, self.margin, self.lowest, self.highest = np.full((4, 1), np.nan)
+        self.usual = np.full(1, np.nan)
+        self.latest, self.since = np.full((2, 1), np.nan)  # and the day that it changed to that
+
+    def note(self, series: Ints, day: float, prices: Floats, costs: Floats) -> None:
+        for name, column in vars(self).items():
+            setattr(self, name, with_room(column, series.max() + 1))
+        new = np.isnan(self.first[series])
+        self.first[series[new]] = self.usual[series[new]] = prices[new]
+        self.usual[series] *= (prices / self.usual[series]) ** _USUAL_PACE
+        self.margin[series[new]] = 1 - costs[new] / prices[new]
+        self.since[series[~new & (prices != self.latest[series])]] = day
+        self.latest[series] = prices
+        np.fmin.at(self.lowest, series, prices)
+        np.fmax.at(self.highest, series, prices)
+
+
+def _steepness(margins: Floats) -> tuple[Floats, Floats, Floats]:
+    """What these margins imply; and given what is usual, the mean and deviation to expect.
+
+    A cost of nothing is more often left out than true, so it gives no hint.
+    """
+    has_hint = margins < 1
+    implied = np.where(has_hint, 1 / np.clip(margins, 1 / _STEEPEST, 0.9), 1 + _USUAL)
+    trust = has_hint / (1 + (implied * _MISPRICING / _VARIETY) ** 2)
+    excess = _USUAL * ((implied - 1) / _USUAL) ** trust
+    return implied, 1 + excess, np.hypot(excess * _VARIETY * np.sqrt(1 - trust), _LEAST_DOUBT)
+
+
+class PricedRegression(DemandRegression):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        assert setup.model.line is not None
+        self._items, self._cost = setup.items, setup.model.line.terms["cost"]
+        weights, self.prices = self.weights, PriceRecords()
+        self.columns = [weights.add_column(weights.add_family(p), mean) for p, mean in _COLUMNS]
+        self._parts = Encoder(Features(), _PARTS, weights, self.calendar)
+        self._features = Encoder(setup.features, _FEATURES, weights, self.calendar)
+        self._fluke = weights.add_column(weights.add_family(Prior(1e-8, _FLUKE, math.inf)))
+        self._fluke_evidence = np.array([_FLUKE, 1.0]) * _FLUKE_WORTH
+
+    def learn(self, day: float, pulls: Pulls) -> None:
+        at = pulls.situations
+        costs = self._items.column("cost", at.groups, self._cost)
+        own = pulls.terms.get("cost", costs)
+        series = self.weights.enrol(at.groups)
+        self.prices.note(series, day, pulls.arms, np.where(np.isnan(own), costs, own))
+        self._parts.note(at)
+        self._features.note(at)
+        super().learn(day, replace(pulls, situations=at_prices(at, pulls.arms, pulls.chosen)))
+        self._renew_flukes(np.unique(series))
+
+    def forms(self, series: Ints, situations: Situations, *, is_result: bool = False) -> Floats:
+        forms = super().forms(series, situations, is_result=is_result)
+        prices = situations.context.get(PRICE, self.prices.latest[series])
+        assert isinstance(prices, np.ndarray)
+        prices = np.where(np.isnan(prices), self.prices.latest[series], prices)
+        moves = np.nan_to_num(np.log(prices / self.prices.first[series]))
+        slope, bend = self.price_forms(series, situations)
+        is_drawn = np.asarray(situations.context.get(IS_DRAWN, 1.0))
+        slope[:, self.columns[4]] = (1 - is_drawn) * slope[:, self.columns[1]]
+        usual = np.nan_to_num(np.log(self.prices.usual[series] / self.prices.first[series]))
+        forms -= usual[:, None] * self._features.forms(situations)
+        forms[:, self._fluke] = moves - usual
+        return forms + moves[:, None] * slope + bending(moves)[:, None] * bend
+
+    def price_forms(self, series: Ints, situations: Situations) -> tuple[Floats, Floats]:
+        """The forms of each row's slope at its first price, and of its bend."""
+        implied, expected, doubt = _steepness(self.prices.margin[series])
+        slope = self._parts.forms(situations) + self._features.forms(situations)
+        bend = np.zeros(slope.shape)
+        slope[:, self.columns[:3]] = np.column_stack([expected, doubt, implied - expected])
+        bend[:, self.columns[3]] = expected
+        return slope, bend
+
+    def _renew_flukes(self, series: Ints) -> None:
+        """No two promotions sell alike, so each period has a slope of its own."""
+        weights, (squares, settled) = self.weights, self._fluke_evidence
+        for place in np.flatnonzero(weights.own_columns == self._fluke).tolist():
+            mean, variance = weights.own_law(series, place)
+            self._fluke_evidence += (
+                mean @ mean,
+                np.maximum(1 - variance * settled / squares, 0).sum(),
+            )
+            squares, settled = self._fluke_evidence
+            weights.fade(place, 0.0, np.full(weights.size, squares / settled))
+
+
+def bending(moves: Floats) -> Floats:
+    return np.asarray(np.expm1(moves) - moves)

@@ -1,0 +1,1 @@
+"""From demand curves to shelf prices, within a shop's rules."""

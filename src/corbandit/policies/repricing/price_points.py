@@ -1,0 +1,66 @@
+"""The prices that a shop's rules allow an item next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corbandit.arrays import Floats
+from corbandit.model.requests import Requests
+
+_POINTS = 41  # that are weighed on an open range
+_CENT = 0.01
+_NOISE = 1e-9
+
+
+class ShownPrices(NamedTuple):
+    """What customers see now, for each row. NaN where that isn't known."""
+
+    prices: Floats
+    since: Floats  # the day of the latest change
+
+
+def allowed_prices(requests: Requests, shown: ShownPrices, near: Floats) -> Floats:
+    """Rows x candidates, ascending, and as close as they can be to the range `near` (2 x rows).
+
+    The rules give way in this order: `near`; the wait and the largest change; the cost. An item's
+    list, ending and limits never do.
+    """
+    terms, days = requests.terms, np.floor(requests.situations.days)
+    menus = [(menu.lowest, menu.highest) for menu in requests.menus]
+    limits = np.array(menus).T[:, requests.menu_of]
+    floor = np.where(terms["clearance"], _CENT, np.maximum(terms["cost"], _CENT))
+    change = np.where(terms["max_change"], terms["max_change"] / 100, np.inf)
+    change[days - shown.since < terms["min_days"]] = 0
+    steps = shown.prices * np.array([1 - change, 1 + change])
+    ranges = [limits, np.array([floor, np.full(len(floor), np.inf)]), steps, near]
+
+    prices = _candidates(requests, ranges, shown.prices)
+    is_allowed = np.isfinite(prices)
+    for low, high in ranges:
+        outside = np.fmax(np.fmax(low[:, None] - prices, prices - high[:, None]), 0)
+        outside = np.where(is_allowed, outside, np.inf)
+        is_allowed &= outside <= outside.min(axis=1, keepdims=True) + _NOISE
+    highest = np.where(is_allowed, prices, 0).max(axis=1, keepdims=True)
+    return np.sort(np.where(is_allowed, prices, highest), axis=1)
+
+
+def _candidates(requests: Requests, ranges: list[Floats], current: Floats) -> Floats:
+    """An item's list, or else a grid on its ending, with the price that it has now."""
+    low, high = ranges[0]
+    for narrower in ranges[1:]:
+        low, high = np.clip(np.where(np.isnan(narrower), [low, high], narrower), low, high)
+    grid = np.linspace(low, high, _POINTS, axis=1)
+    ending = requests.terms["ending"][:, None]
+    unit = np.where(ending, 10.0 ** np.ceil(np.log10(np.where(ending, ending, 1)) - _NOISE), _CENT)
+    rungs = (grid - ending) / unit
+    rungs = np.hstack([np.floor(rungs[:, :1]), rungs.round(), np.ceil(rungs[:, -1:])])
+    rounded = (rungs * unit + ending).round(9)
+    prices = np.column_stack([np.where(rounded > 0, rounded, np.nan), current])
+    width = max(
+        (len(menu.offered) for menu in requests.menus if menu.offered is not None), default=0
+    )
+    prices = np.pad(prices, [(0, 0), (0, max(width - prices.shape[1], 0))], constant_values=np.nan)
+    for menu, rows in requests.by_menu():
+        if menu.offered is not None:
+            prices[rows] = np.resize(menu.offered, prices.shape[1])
+    return prices

@@ -1,0 +1,99 @@
+"""`auto`'s rule for shelf prices: the best price on the curve, moved a little to learn its slope.
+
+Half of the items move up and half down, so that a good or a bad week isn't taken for the slope. An
+item moves only for as long as what that teaches would repay what it costs.
+"""
+
+import numpy as np
+
+from corbandit.arrays import Floats
+from corbandit.beliefs.shelf.curves import DemandCurves
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
+from corbandit.errors import DataError
+from corbandit.model.requests import Requests
+from corbandit.policies.allocations import Allocations
+from corbandit.policies.ordering.horizons import period_length
+from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
+
+_BEYOND = 1.2  # a price goes at most so many times beyond those that the item has had
+_TRIAL = 0.11  # the largest move, in the log of the price
+_HORIZON = 100.0  # days in which a move must repay its cost
+
+
+def shelf_prices(
+    belief: ShelfForecaster, requests: Requests, draws: int, rng: np.random.Generator
+) -> Allocations:
+    """A group's rows are successive prices, each of which steps on from the one before."""
+    at, curves = requests.situations, belief.curves(requests.situations)
+    shown = ShownPrices(_current_prices(requests, curves), curves.since.copy())
+    horizon = _HORIZON / period_length(belief)
+    days = np.floor(np.nan_to_num(at.days))
+    prices, reach = np.zeros(len(requests)), np.zeros((len(requests), 2))
+    for day in np.unique(days):
+        rows = np.flatnonzero(days == day)
+        now = ShownPrices(shown.prices[rows], shown.since[rows])
+        prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, horizon, rng)
+        changed = np.full(len(at.groups.names) + 1, np.nan)
+        changed[at.groups.codes[rows]] = np.where(prices[rows] != now.prices, prices[rows], np.nan)
+        later = ~np.isnan(changed[at.groups.codes])
+        shown.prices[later], shown.since[later] = changed[at.groups.codes[later]], day
+    return Allocations(prices[:, None], np.ones((len(prices), 1)), reach)
+
+
+def _one_period(
+    curves: DemandCurves,
+    requests: Requests,
+    shown: ShownPrices,
+    horizon: float,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """The prices, and the lowest and highest that the shop's rules would allow."""
+    tried = np.fmin(curves.lowest, shown.prices), np.fmax(curves.highest, shown.prices)
+    points = allowed_prices(requests, shown, np.array([tried[0] / _BEYOND, tried[1] * _BEYOND]))
+    costs, each = requests.terms["cost"], np.arange(len(points))
+    profits = (points - costs[:, None]) * curves.units_at(points)
+    best = points[each, profits.argmax(axis=1)]
+
+    wanted = best * np.exp(_signs(requests, rng) * _trial_sizes(curves, best, horizon))
+    prices = points[each, np.abs(points - wanted[:, None]).argmin(axis=1)]
+    prices = np.where(
+        np.isnan(curves.first),
+        points[each, np.abs(points - shown.prices[:, None]).argmin(axis=1)],
+        prices,
+    )
+    if requests.fixed is not None:
+        prices = np.where(np.isnan(requests.fixed), prices, requests.fixed)
+    farthest = np.array([np.fmin(prices, requests.baselines), np.fmax(prices, requests.baselines)])
+    return prices, allowed_prices(requests, shown, farthest)[:, [0, -1]]
+
+
+def _trial_sizes(curves: DemandCurves, best: Floats, horizon: float) -> Floats:
+    """A move's cost and what it teaches both grow with its square, so it pays or it doesn't.
+
+    The best price is cost * s / (s - 1) for a steepness s, which turns doubt about s into loss.
+    """
+    elasticity, deviation = curves.elasticity(best)
+    steepness = np.maximum(-elasticity, 1.5)
+    repaid = horizon * (deviation**2 / curves.noise / steepness / (steepness - 1)) ** 2
+    return np.asarray(_TRIAL * np.sqrt(np.clip(1 - 1 / repaid, ~curves.have_moved / 10, 1)))
+
+
+def _signs(requests: Requests, rng: np.random.Generator) -> Floats:
+    """Up for half of the groups and down for the rest, at random."""
+    groups, places = np.unique(requests.situations.groups.codes, return_inverse=True)
+    return rng.permutation(np.resize(rng.permutation([-1.0, 1.0]), len(groups)))[places]
+
+
+def _current_prices(requests: Requests, curves: DemandCurves) -> Floats:
+    """An item that has never sold starts at its baseline, or in the middle of its prices."""
+    prices = np.where(np.isnan(curves.latest), requests.baselines, curves.latest)
+    for menu, rows in requests.by_menu():
+        ends = [menu.lowest, menu.highest] if menu.offered is None else menu.offered[[0, -1]]
+        middle = np.sqrt(ends[0] * ends[1]) if ends[0] else np.inf
+        prices[rows] = np.where(np.isnan(prices[rows]), middle, prices[rows])
+    for row in np.flatnonzero(np.isinf(prices))[:1].tolist():
+        raise DataError(
+            f"{requests.item_name(row)} has no price to start from; give it a baseline, a list of "
+            "prices, or a lowest and a highest"
+        )
+    return prices
