@@ -1,4 +1,4 @@
-"""Other people's benchmarks, beside their figures: the tables of docs/published-benchmarks.md.
+"""Others' benchmarks, beside their figures: "Published benchmarks" in docs/results.md.
 
     python benchmarks/outside.py [FOLDER] [--policy NAME] [--runs N]
 
@@ -68,7 +68,7 @@ def first_state_shares(kind):
 
 def partial_monitoring(options):
     print_header("Game and mixes", f"`{options.policy}`", *GAME_PEERS)
-    ratios, runs = [], max(options.runs // 10, 1)
+    ratios, runs = [], max(options.runs // 20, 1)
     for (name, kind), peers in GAMES.items():
         model = cb.Model.load(name)
         scenarios = [cb.Scenario(model, [share, 1 - share]) for share in first_state_shares(kind)]
@@ -100,9 +100,11 @@ def pricing(options):
 def paying_for_information(options):
     policies = (options.policy, "latent-ts")
     print_header("Game", *(f"`{policy}`" for policy in policies))
-    for name, runs in (("probe", options.runs), ("pricing-hard", 4 * options.runs)):
+    for name in ("probe", "pricing-hard"):
         scenario = cb.Scenario.load(name)
-        regrets = (final_regret(scenario, policy, 10_000, runs, options) for policy in policies)
+        regrets = (
+            final_regret(scenario, policy, 10_000, options.runs, options) for policy in policies
+        )
         print_row(name, *map(with_error, regrets))
 
 
@@ -124,7 +126,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--policy", default="auto")
-    parser.add_argument("--runs", type=int, default=100, help="a tenth as many for each mix")
+    parser.add_argument("--runs", type=int, default=20, help="a twentieth as many for each mix")
     parser.add_argument("--workers", type=int)
     given = parser.parse_args()
     if given.folder and not given.folder.is_dir():

@@ -142,5 +142,6 @@ class MixBelief(Belief):
             self._at_cut = self._at_cut or self._varying.at_cut()
             rng = np.random.default_rng(zlib.crc32(ascii((key, pulls)).encode()))
             drawn = self._varying.directions.draws(*self._at_cut.law(situation), count, rng)
+            pulls = min(pulls, self._at_cut.pulls_since_jump(situation))
             strays = model.is_counted / 2  # the regression has no opinion of that
         return QuickDraws(drawn.laws, drawn.means, pulls, strays)

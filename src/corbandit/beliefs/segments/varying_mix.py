@@ -22,7 +22,7 @@ from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Situations
 
 # In the units of `Directions`, where a variance of 1 would put every customer in one state.
-_MIX = Prior(shared=0.25, own=0.04, drift=1.0, jump=0.1)
+_MIX = Prior(shared=0.25, own=0.04, drift=1.0, jump=0.4)
 _EFFECT = Prior(shared=0.02, worth=0.5)
 _ERROR, _TYPED_ERROR = Prior(shared=0.03), Prior(shared=3e-4)
 _VOLATILITY = Volatility((0.003, 0.01, 0.025, 0.07), (0.001,), (0.003, 0.03, 0.08, 0.17))
@@ -61,11 +61,14 @@ class VaryingMix:
         self._past = self._counts.copy()  # before today
         self._day, self._days, self._today = -math.inf, 0, set[int]()
         self._rows = self._refitted = 0
+        self._jumped_at: dict[int, float] = {}  # all the pulls so far, by series
 
     def open(self, day: float) -> None:
         """Move on to a later day."""
         if self._today and self._day > -math.inf:
-            self._change.close(np.array(sorted(self._today)))
+            series = np.array(sorted(self._today))
+            jumped = series[self._change.close(series) != 0]
+            self._jumped_at |= dict.fromkeys(jumped.tolist(), float(self._counts.sum()))
         self._change.open(day)
         shocks = self._change.rates(np.arange(self._weights.size))[:, 2]
         for place in np.searchsorted(self._weights.own_columns, self._shocks).tolist():
@@ -114,6 +117,11 @@ class VaryingMix:
             drift = self._change.rates(series)[0, 0] * self._calendar.periods_until(situation.days)
             covariance[:size, :size] += min(drift[0], _MIX.shared) * np.eye(size)
         return mean, covariance
+
+    def pulls_since_jump(self, situation: Situations) -> float:
+        """Those of all series, since the latest jump of this one."""
+        [series] = self._weights.find(situation.groups).tolist()
+        return float(self._counts.sum()) - self._jumped_at.get(series, 0.0)
 
     def contrasts(self) -> list[tuple[str, str | None, float | None, Floats, Floats]]:
         """Each effect's feature, category or step, and the law of its move in the mix."""
