@@ -1,4 +1,4 @@
-"""Information-directed sampling on the mix. docs/latent-ts.md has the reasoning."""
+"""Information-directed sampling on the mix. docs/algorithms.md has the reasoning."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Thompson sampling on the mix. docs/latent-ts.md has the reasoning."""
+"""Thompson sampling on the mix. docs/algorithms.md has the reasoning."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

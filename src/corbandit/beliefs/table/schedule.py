@@ -1,4 +1,4 @@
-"""When `latent-ts` draws, and when it fits its centre again. docs/latent-ts.md has the reasons."""
+"""When `latent-ts` draws, and when it fits its centre again. docs/algorithms.md has the reasons."""
 
 from corbandit.beliefs.table.table_belief import NONE, TableBelief, draw
 from corbandit.numerics.compiling import kernel
