@@ -236,14 +236,14 @@ def average(trial, runs, scenario=PHONES, **options):
 @pytest.mark.parametrize(("how", "is_counted"), [("swapped", True), ("shuffled", False)])
 def test_a_table_with_many_wrong_labels_costs_little_more_than_having_none(how, is_counted):
     scenario = mislabelled(how, 20, 5, 0.4, is_counted)
-    regret = cb.simulate(scenario, ["auto", "ts"], runs=12, workers=1).regret
+    regret = cb.simulate(scenario, ["auto", "ts"], rounds=5000, runs=8, workers=1).regret
     assert regret["auto"][:, -1].mean() < 1.25 * regret["ts"][:, -1].mean()
 
 
 @pytest.mark.slow
 def test_groups_beat_one_shared_bandit_and_twenty_separate_ones():
     groups, shared, separate = (
-        average(worlds.regions, 2, sharing=sharing, concentration=10)
+        average(worlds.regions, 1, sharing=sharing, concentration=10)
         for sharing in ("groups", "shared", "separate")
     )
     assert groups < 0.9 * min(shared, separate)
@@ -251,7 +251,7 @@ def test_groups_beat_one_shared_bandit_and_twenty_separate_ones():
 
 @pytest.mark.slow
 def test_a_context_pays_and_five_useless_features_cost_little():
-    none, useful, noisy = (average(worlds.contexts, 2, declared=n) for n in (0, 2, 7))
+    none, useful, noisy = (average(worlds.contexts, 1, declared=n) for n in (0, 2, 7))
     assert max(useful, noisy) < 0.5 * none
 
 

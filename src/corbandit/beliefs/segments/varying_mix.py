@@ -26,6 +26,7 @@ _MIX = Prior(shared=0.25, own=0.04, drift=1.0, jump=0.4)
 _EFFECT = Prior(shared=0.02, worth=0.5)
 _ERROR, _TYPED_ERROR = Prior(shared=0.03), Prior(shared=3e-4)
 _VOLATILITY = Volatility((0.003, 0.01, 0.025, 0.07), (0.001,), (0.003, 0.03, 0.08, 0.17))
+_HAZARD = 0.01  # the chance of a jump in a day
 _UNUSED = Prior(1e-8, 1e-8, math.inf)
 
 _MOST_SHOCKED, _MOST_AFFECTED = 8, 6  # directions
@@ -44,7 +45,7 @@ class VaryingMix:
         self._weights = weights = Hierarchy(setup.items)
         self._calendar = Calendar()
         self._change = Change(
-            weights, self._calendar, _UNUSED, _VOLATILITY, half_life=setup.half_life
+            weights, self._calendar, _UNUSED, _VOLATILITY, half_life=setup.half_life, hazard=_HAZARD
         )
         self._levels = self._add_columns(_MIX, directions.size)
         self._shocks = self._add_columns(_UNUSED, min(directions.size, _MOST_SHOCKED))
@@ -129,9 +130,9 @@ class VaryingMix:
         for by_direction in zip(*(encoder.contrasts() for encoder in self._encoders), strict=True):
             forms = np.zeros((len(self._levels), weights.width))
             forms[: len(by_direction)] = [pair[0] - pair[1] for *_, pair in by_direction]
-            found.append(
-                (*by_direction[0][:3], forms @ weights.mean, forms @ weights.cov @ forms.T)
-            )
+            feature, category, step, _ = by_direction[0]
+            law = forms @ weights.mean, forms @ weights.cov @ forms.T
+            found.append((feature, category, step, *law))
         return found
 
     def _add_columns(self, prior: Prior, count: int) -> Ints:

@@ -5,7 +5,7 @@ a stray: one that has nothing to do with its own part of the table, as when labe
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlogy
@@ -44,7 +44,9 @@ class MixPosterior:
         self._pulls = np.add.reduceat(counts, self._firsts)
         cells, self._states = model.n_cells, len(model.states)
         every = ManyFits.of(model.feedback)
-        self._table = every.rows[:cells].T if isinstance(every.rows, np.ndarray) else model.matrix.T
+        self._table: Any = (
+            every.rows[:cells].T if isinstance(every.rows, np.ndarray) else model.matrix.T
+        )
         self._seen, self._fits = every.fitting(counts)
         self._impossible = np.add.reduceat(counts * ~every.is_possible, self._firsts)
         self._centre()
@@ -134,7 +136,7 @@ class MixPosterior:
                 values[rows] = fits.extrapolate(weights[rows], *centre)
         else:
             values, _ = fits.maximise(weights, values, duals, _ROUGH if self._rough else _TIGHT)
-        return values[:, -self._states :]
+        return np.asarray(values[:, -self._states :])
 
     def _draw_laws(self, levels: Ints, tabled: Floats, rng: np.random.Generator) -> Floats:
         """Each arm's real law, around the table's or, for a stray, around a typical arm's."""
