@@ -122,7 +122,7 @@ STUDIES = {
     "steady": {"100 pulls a day": partial(steady, a_day=100)},
     "regions": {
         f"concentration {c}, {sharing}": partial(regions, sharing=sharing, concentration=c)
-        for c in (10, 50)
+        for c in (10,)
         for sharing in ("groups", "shared", "separate")
     },
     "contexts": {f"{n} features": partial(contexts, declared=n) for n in (0, 2, 7)},
