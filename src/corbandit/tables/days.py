@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corbandit.arrays import Flags, Floats, Ints
-from corbandit.errors import DataError
+from corbandit.errors import DataError, listing
 from corbandit.model.situations import MISSING, Categories
 from corbandit.tables.field_names import Fields
 from corbandit.tables.float_noise import whole_units
@@ -37,12 +37,21 @@ def summed(lines: TableRows, fields: Fields) -> TableRows:
     days = lines if is_first.all() else _merged(lines, np.flatnonzero(is_first), fields)
     units = whole_units(days.pulls.outcomes.clip(-1e15, 1e15).round(9))
     if below := int((units < 0).sum()):
-        days.notes.append(f"returns outweigh sales on {below:,} of the days, which count as 0")
+        days.notes.append(
+            f"returns outweigh sales on {below:,} of the days, which count as 0"
+            + whose(days, units < 0)
+        )
         units = units.clip(0)
     days = days.with_pulls(outcomes=units).with_situations(days=np.floor(days.situations.days))
     if fields.needs_whole_units:
         refuse_day(days, days.pulls.outcomes % 1 > 0, f"isn't a whole number of units; {FRACTIONS}")
     return days
+
+
+def whose(rows: TableRows, flags: Flags) -> str:
+    """The groups of some rows, to end a note with."""
+    names = dict.fromkeys(filter(None, rows.situations.groups[flags].tolist()))
+    return f" ({listing(map(repr, names), 5)})" if names else ""
 
 
 def refuse_day(days: TableRows, faulty: Flags, reason: str) -> None:

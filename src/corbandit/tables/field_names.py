@@ -36,7 +36,7 @@ WORDS = {
     "pricing": {"state": "willingness", "arm": "offered", "outcome": "sold"},
     "bidding": {"state": "rival", "arm": "offered", "outcome": "won"},
     "stocking": {"state": "demand", "arm": "stocked", "outcome": "sales"},
-    "shelf_pricing": {"arm": "price", "outcome": "units"},
+    "shelf_pricing": {"state": "demand", "arm": "price", "outcome": "units"},
 }
 NO_AND_YES = {"pricing": ("not sold", "sold"), "bidding": ("lost", "won")}
 ABSENCES = ("zero", "closed", "mixed")  # what a day with no lines may mean

@@ -14,6 +14,7 @@ from corbandit.arrays import Flags
 from corbandit.errors import DataError, OptionError, located
 from corbandit.model.features import Features
 from corbandit.model.items import NO_ITEMS, Items
+from corbandit.model.line import ShelfLine
 from corbandit.model.model import Model
 from corbandit.phrasing import argument
 from corbandit.tables import layouts, results, sales
@@ -77,6 +78,8 @@ def read_pulls(
     rows = _joined(
         [_lines(of, fields, needs) for of in _tables(source, fields, is_survey)], known_groups
     )
+    if isinstance(fields.line, ShelfLine) and not by_id:
+        rows = sales.priced(rows)
     if rows.is_daily and len(rows):
         # Each step replaces the last one's rows, of which a chain has tens of millions.
         rows = without_overlaps(sales.dated_lines(rows))

@@ -12,7 +12,7 @@ from corbandit.model.situations import Categories, Situations
 from corbandit.phrasing import argument
 from corbandit.tables.absences import absent_days
 from corbandit.tables.dates import read_times
-from corbandit.tables.days import day_keys, day_text, refuse_day
+from corbandit.tables.days import day_keys, day_text, refuse_day, whose
 from corbandit.tables.field_names import Fields
 from corbandit.tables.table import Table
 from corbandit.tables.table_rows import TableRows
@@ -49,6 +49,19 @@ def _refuse_stray_date(lines: TableRows) -> None:
                 f"{day_text(dates[end])} is far from every other date, the nearest being "
                 f"{day_text(dates[next_to_it])}; correct its year, or remove the line",
             )
+
+
+def priced(lines: TableRows) -> TableRows:
+    """What was given away, or has no price, says nothing of what a price sells."""
+    is_unpriced = ~(lines.pulls.arms > 0)
+    if is_unpriced.all() and len(lines):
+        raise DataError(f"{lines.source}: no row has a price above 0; give the price of one unit")
+    if is_unpriced.any():
+        lines.notes.append(
+            f"left out {is_unpriced.sum():,} of the rows, whose price is missing or 0"
+            + whose(lines, is_unpriced)
+        )
+    return lines.only(~is_unpriced)
 
 
 def with_sell_outs(rows: TableRows, fields: Fields) -> TableRows:

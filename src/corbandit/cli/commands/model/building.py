@@ -132,6 +132,23 @@ def _listed(
     return parse_numbers(option, text, column, **dialect)
 
 
+def shelf_pricing(
+    out: Out,
+    prices: Annotated[str | None, Option(help=f"{_LIST} By default, any price.")] = None,
+    cost: Annotated[float, Option(help="The cost of one unit.")] = 0,
+    ending: Annotated[float, Option(help="How every price ends, such as 0.99.")] = 0,
+    max_change: Annotated[float, Option(help="The largest change, in per cent.")] = 0,
+    min_days: Annotated[float, Option(help="The least time between changes.")] = 0,
+    clearance: Annotated[bool, Option("--clearance", help="Allow prices below cost.")] = False,
+) -> None:
+    """Which price to put on a shelf, where only the units sold are seen."""
+    from corbandit import problems
+
+    listed = None if prices is None else parse_numbers("--prices", prices, "price")
+    rules = {"ending": ending, "max_change": max_change, "min_days": min_days}
+    problems.shelf_pricing(listed, cost, **rules, clearance=clearance).save(out)
+
+
 def _finish(
     model: "Model",
     out: Path,

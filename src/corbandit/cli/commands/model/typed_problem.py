@@ -22,7 +22,8 @@ def typed_model(text: str) -> "Model":
     from corbandit.problems import builders
 
     kind, _, rest = text.partition(":")
-    if kind not in ("pricing", "bidding", "stocking") or os.path.exists(text):  # noqa: PTH110
+    kind = kind.replace("-", "_")
+    if kind not in ("pricing", "bidding", "stocking", "shelf_pricing") or os.path.exists(text):  # noqa: PTH110
         return Model.load(text)
     build = getattr(builders, kind)
     known = signature(build).parameters

@@ -1,0 +1,92 @@
+"""Demand curves from units sold, in made-up shops where the truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import corbandit as cb
+
+COLUMNS = {"time": "date", "group": "item", "arm": "price", "outcome": "units"}
+WEEKS = pd.date_range("2024-01-01", periods=80, freq="7D")
+
+
+def weeks_of(prices, rates, seed=0, first=0):
+    """From tables of weeks x items."""
+    rng, (weeks, items) = np.random.default_rng(seed), np.shape(prices)
+    units = rng.poisson(rates * rng.lognormal(0, 0.1, (weeks, items)))
+    names = [f"item {number:02}" for number in range(items)]
+    dates = WEEKS[first : first + weeks].repeat(items)
+    columns = {"price": np.ravel(prices), "units": units.ravel()}
+    return pd.DataFrame({"date": dates, "item": names * weeks, **columns})
+
+
+def planned(history, items=None, cost=6, periods=1, **rules):
+    model = cb.problems.shelf_pricing(cost=cost, **rules)
+    return cb.plan(model, history, **COLUMNS, items=items, periods=periods)
+
+
+@pytest.fixture(scope="module")
+def varied():
+    prices = np.random.default_rng(1).uniform(7, 13, (60, 12)).round(2)
+    return weeks_of(prices, 400 * (prices / 10) ** -np.linspace(2, 4, 12))
+
+
+def test_each_items_elasticity_and_best_price_are_found(varied):
+    table, steepness = planned(varied).table, np.linspace(2, 4, 12)
+    assert table.elasticity.tolist() == pytest.approx(-steepness, rel=0.2)
+    assert ((table.elasticity_low < -steepness) & (-steepness < table.elasticity_high)).sum() >= 11
+    assert table.price.tolist() == pytest.approx(6 * steepness / (steepness - 1), rel=0.12)
+
+
+def test_a_curve_may_bend():
+    prices = np.random.default_rng(1).uniform(4, 16, (60, 6)).round(2)
+    table = planned(weeks_of(prices, 4000 * np.exp(-prices / 3)), cost=2).table
+    assert table.price.tolist() == pytest.approx([2 + 3] * 6, rel=0.1)
+
+
+def test_prices_that_never_moved_get_small_and_balanced_trials():
+    table = planned(weeks_of(np.full((30, 20), 10.0), 100)).table
+    moves = np.log(table.price / 10)
+    assert ((moves > 0).sum(), (moves < 0).sum()) == (10, 10)
+    assert moves.abs().max() < 0.15
+    assert (table.elasticity_high - table.elasticity_low).min() > 1.5
+
+
+def test_cuts_that_followed_weak_demand_bring_no_rise_without_limit():
+    """The true slope is -3, so 9 is best. In the history, a cut always came with a weak spell."""
+    weak = np.random.default_rng(2).random((30, 20)) < 0.3
+    prices = np.where(weak, 8.5, 10.0)
+    history = weeks_of(prices, 300 * (prices / 10) ** -3 * np.where(weak, 0.6, 1))
+    asked = []
+    for week in range(30, 42):
+        asked.append(price := planned(history).table.price.to_numpy()[None])
+        history = pd.concat([history, weeks_of(price, 300 * (price / 10) ** -3, week, week)])
+    assert asked[0].max() <= 12
+    assert np.mean(asked[-4:]) == pytest.approx(9, rel=0.1)
+
+
+def test_a_shops_rules_bind_every_price(varied):
+    table = planned(varied, periods=6, ending=0.99, max_change=10, min_days=14).table
+    last = varied.groupby("item").price.last()
+    for item, rows in table.groupby("item"):
+        prices = np.r_[last[item], rows.price]
+        changes = np.flatnonzero(np.diff(prices))
+        assert np.all(np.abs(prices[1:] / prices[:-1] - 1) <= 0.1 + 1e-9)
+        assert np.all(np.diff(np.r_[-1, changes]) >= 2)
+        assert np.allclose(prices[changes + 1] % 1, 0.99)
+    assert table.price.nunique() > 12
+
+
+def test_no_price_is_below_cost_or_beyond_an_items_limits(varied):
+    items = pd.DataFrame(
+        {"item": ["item 00", "item 10", "item 11"], "highest": [9, None, None], "cost": [6, 14, 6]}
+    ).assign(lowest=[None, None, 11])
+    prices = planned(varied, items, max_change=5).table.set_index("item").price
+    assert (prices["item 00"] <= 9, prices["item 10"] >= 14, prices["item 11"] >= 11) == (True,) * 3
+
+
+@pytest.mark.parametrize(("column", "value"), [("price", 0), ("price", None), ("units", -4)])
+def test_a_row_that_cant_be_right_is_named(varied, column, value):
+    history = varied[:60].astype({"units": float})
+    history.loc[15, column] = value
+    assert any("'item 03'" in note for note in planned(history).notes)
