@@ -59,7 +59,7 @@ def read_log(
     own = read_items(items, model, notes=notes, **reading)
 
     def read(*find: str) -> TableRows:
-        known = {"items": own, "known_groups": list(own)}
+        known: dict[str, Any] = {"items": own, "known_groups": list(own)}
         return read_pulls(model, log, features=features, find=find, **known, **reading)
 
     try:

@@ -76,7 +76,7 @@ class OfferCells:
             self._figures = grown(self._figures, new.sum(), 0)
             self._figures[old:, _BLUR:_PRECISION] = figures[new, _BLUR:] + (_LEAST_BLUR, 0)
         np.add.at(self._figures[:, :_BLUR], cells, figures[:, :_BLUR])
-        return cells
+        return np.asarray(cells)
 
     def _visit(self, weights: Hierarchy, cells: Ints) -> None:
         series, forms, figures = self.series[cells], self._forms[cells], self._figures[cells]

@@ -68,7 +68,7 @@ class PriceLists:
     def knot_shares(self, which: int, offers: Floats) -> Floats:
         """Knots x offers: what a curve at the knots is multiplied by, to give it at the offers."""
         places = np.interp(self._log(which, offers), self._logs[which], self._places)
-        return np.maximum(1 - np.abs(self._places[:, None] - places), 0)
+        return np.asarray(np.maximum(1 - np.abs(self._places[:, None] - places), 0))
 
     def gaps(self, lists: Ints, offers: Floats, places: Floats) -> Floats:
         """How many steps' worth of variance an unlisted offer has, given the curve at the knots."""
@@ -86,7 +86,7 @@ class PriceLists:
         if len(logs) == 1:
             logs = logs + np.array([0, _NARROWEST])
         if len(logs) >= self.knots:
-            return logs[np.linspace(0, len(logs) - 1, self.knots).round().astype(np.int64)]
+            return logs.take(np.linspace(0, len(logs) - 1, self.knots).round().astype(np.int64))
         places = np.linspace(0, self.knots - 1, len(logs)).round()
         return np.interp(self._places, places, logs)
 

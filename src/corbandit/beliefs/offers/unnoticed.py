@@ -48,4 +48,5 @@ class UnnoticedLifts:
 
 
 def _aged(odds: Floats, periods: Floats | float) -> Floats:
-    return np.maximum(odds, np.minimum(odds + _HAZARD / odds.shape[1] * periods, _MOST_UNTRIED))
+    grown = odds + _HAZARD / odds.shape[1] * periods
+    return np.asarray(np.maximum(odds, np.minimum(grown, _MOST_UNTRIED)))
