@@ -113,6 +113,20 @@ def test_stock_that_keeps_is_left_to_the_plan(create):
     assert "no one quantity is best" in render_html(report)
 
 
+def test_a_shelfs_report_has_each_elasticity_and_keeps_to_the_ending(create):
+    shop, rng = create(cb.problems.shelf_pricing(cost=2, ending=0.09)), np.random.default_rng(0)
+    moving = rng.choice([2.49, 2.79, 2.99, 3.29, 3.59], 60)
+    for group, prices in {"juice": moving, "tea": np.full(60, 2.99)}.items():
+        rows = demands(rng.poisson(300 * (prices / 3) ** -3), group)
+        shop.record_many(row | {"arm": price} for row, price in zip(rows, prices, strict=True))
+    report = shop.report()
+    juice = report.groups[0]
+    assert juice.elasticity.low < -3 < juice.elasticity.high < -2
+    assert juice.recommended in ("2.79", "2.89", "2.99", "3.09", "3.19")  # the best is 3
+    assert "not known" in render_html(report)
+    assert "The price has never moved" in render_html(shop.report(group="tea"))
+
+
 def test_a_step_limit_that_holds_a_product_back_is_named(create):
     shop = create(cb.problems.stocking(price=3, cost=1), baseline=20, max_step=1)
     shop.record_many(demands([100] * 60))

@@ -87,6 +87,17 @@ def test_regulars_who_leave_count_as_a_loss(open_shop):
     assert (report.uplift.total_high < 0, report.holdout_by) == (True, "customer")
 
 
+def test_a_customers_visits_count_even_where_the_baseline_was_not_offered(open_shop):
+    shop = open_shop(floor=0.5)
+    made = shop.choose_many(customers=range(200))
+    again = [at for at, each in enumerate(made) if each.value == 8]
+    made += shop.choose_many(customers=again, available=[8])
+    shop.record_many(sale(each, True) for each in made)
+    uplift = shop.report().uplift
+    assert uplift.pulls == sum(not each.holdout for each in made)
+    assert_covers(uplift, (4 + 7) * len(again))
+
+
 @pytest.mark.parametrize("holdout", [0.2, None])
 def test_a_shop_that_never_left_the_baseline_gained_nothing(open_shop, holdout):
     shop = open_shop(holdout=holdout)

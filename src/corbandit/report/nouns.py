@@ -24,6 +24,7 @@ _PLAIN = Nouns("arm", "arms", "pull", "reward")
 _BY_PROBLEM: dict[str | None, Nouns] = {
     "pricing": Nouns("price", "prices", "customer", "profit", "product"),
     "bidding": Nouns("bid", "bids", "auction", "profit"),
+    "shelf_pricing": Nouns("price", "prices", "day", "profit", "product"),
     "stocking": Nouns("quantity", "quantities", "day", "profit", "product"),
 }
 

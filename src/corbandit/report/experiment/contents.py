@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeAlias
 from corbandit.analysis.uplift import Uplift
 from corbandit.beliefs.belief import Effect
 
-# What keeps a choice from where the results point: an end of its list, or the step limit.
-Limit: TypeAlias = Literal["lowest", "highest", "step"]
+# What keeps a choice from where the results point: an end of its list, the step limit, or a
+# shelf price's being beyond all that have been charged.
+Limit: TypeAlias = Literal["lowest", "highest", "step", "untried"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,17 @@ class Period:
 
 
 @dataclass(frozen=True)
+class Elasticity:
+    """The per cent by which units change when the latest shelf price rises by one per cent."""
+
+    mean: float
+    low: float
+    high: float
+    lowest_price: float  # that has been charged. If it is also the highest,
+    highest_price: float  # the figures come from other items, or are only a guess
+
+
+@dataclass(frozen=True)
 class GroupReport:
     """One group's best arm in the report's context, on its own list and under its own terms."""
 
@@ -65,6 +77,7 @@ class GroupReport:
     terms: dict[str, float] = field(default_factory=dict)
     limit: Limit | None = None
     held_out: bool = False  # the whole group stays on its baseline
+    elasticity: Elasticity | None = None
 
 
 @dataclass(frozen=True)
@@ -102,7 +115,7 @@ class Report:
 
     name: str
     description: str
-    problem: str | None  # "pricing", "bidding" or "stocking", if a builder made the model
+    problem: str | None  # the builder that made the model, such as "pricing", if one did
     policy: str
     created: datetime
     updated: datetime  # when the last event was stored
@@ -150,6 +163,7 @@ class Report:
     holdout_by: Literal["decision", "customer", "group"] = "decision"  # whose lots they are
     max_step: int | None = None
     limit: Limit | None = None
+    elasticity: Elasticity | None = None
     stock_keeps: bool = False  # then no one quantity is best, and none is recommended
     earned: float | None = None  # by the decisions that count; None if rewards are hidden
     uplift: Uplift | None = None  # None with no baseline, or too few results

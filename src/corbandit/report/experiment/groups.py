@@ -31,6 +31,7 @@ def group_report(session: Session, census: Census, group: str | None, view: View
         terms=line.with_terms(view.terms).terms if line else {},
         limit=limit,
         held_out=session.settings.holds_out(group),
+        elasticity=view.elasticity,
     )
 
 
@@ -48,6 +49,8 @@ def _end_of_list(session: Session, view: View) -> Limit | None:
     lowest, highest = view.menu[2:] if offered is None else (offered[0], offered[-1])
     if isinstance(line, StockLine):
         return "highest" if best + 1 > highest and _would_sell_more(view) else None
+    if (past := view.elasticity) and not past.lowest_price <= best <= past.highest_price:
+        return "untried"
     if not line or lowest == highest or view.standings.probability_best.max() < _LIKELY:
         return None
     return "highest" if best >= highest else "lowest" if best <= lowest else None

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,11 @@ _PAST_DAYS = 56  # of a group's own, that its gain is judged against
 def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, list[StandingPull]]:
     """The ledger, and the decision in each of its rows."""
     by_group = session.settings.holdout_by == "group"
-    rows, stand_ins = _drawn(pulls)
+    owner_of = attrgetter("group" if by_group else "customer")
+    rows, stand_ins = _drawn(pulls, owner_of)
     firsts, settled = [pull.first for pull in rows], [stand_ins.get(p.first.seq, p) for p in rows]
-    owners = Categories.of(first.group if by_group else first.customer for first in firsts).codes
+    owners = Categories.of(map(owner_of, firsts)).codes
+    held_out = np.array([bool(first.holdout) for first in firsts], np.bool_)
     groups = Categories.of(first.group for first in firsts)
     past = _daily_past(session, pulls) if by_group else {}
 
@@ -38,12 +41,12 @@ def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, 
         return np.array(list(values), kind)
 
     arms, terms = [pull.arm for pull in rows], [(*pull.terms.items(),) for pull in rows]
-    baselines = [pull.baseline for pull in rows]
+    baselines = [pull.arm if pull.baseline is None else pull.baseline for pull in rows]
     own, usual = (column(map(pays, each, terms)).reshape(-1, 3) for each in (arms, baselines))
     ledger = Ledger(
         lots=np.where(owners >= 0, owners, -1 - np.arange(len(rows))),
         lasts=owners >= 0,
-        held_out=column((first.holdout for first in firsts), bool),
+        held_out=held_out | np.isin(owners, owners[held_out & (owners >= 0)]),
         at_baseline=column(arms) == column(baselines),
         chances=column(first.probability for first in firsts),
         groups=groups.codes + 1,
@@ -62,14 +65,20 @@ def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, 
     return ledger, rows
 
 
-def _drawn(pulls: Sequence[StandingPull]) -> tuple[list[StandingPull], dict[int, StandingPull]]:
+def _drawn(
+    pulls: Sequence[StandingPull], owner_of: Callable[[events.Event], str | None]
+) -> tuple[list[StandingPull], dict[int, StandingPull]]:
     """The decisions with a lot, and the overrides that say what void ones really earned.
 
-    A void decision that was made again, for its key or for its group's day, is left out.
+    A customer's or a group's lot covers all its later decisions, even those that had moved out of
+    the baseline's reach, for as long as any lots were drawn. A void decision that was made
+    again, for its key or for its group's day, is left out.
     """
     rows: dict[int, StandingPull] = {}
     voids: dict[object, int] = {}
     overrides: dict[int, StandingPull] = {}
+    owners: set[str | None] = set()
+    until = max((pull.first.time for pull in pulls if pull.first.holdout is not None), default=0)
     for pull in pulls:
         first = pull.first
         day = None if first.dated is None else (first.group, shown_time(pull) // DAY)
@@ -79,7 +88,9 @@ def _drawn(pulls: Sequence[StandingPull]) -> tuple[list[StandingPull], dict[int,
                 rows.pop(seq, None)
             elif pull.counts and not math.isnan(pull.reward):
                 overrides[seq] = pull
-        if first.holdout is not None:
+        is_covered = first.was_chosen and first.time <= until and owner_of(first) in owners
+        if first.holdout is not None or is_covered:
+            owners |= {owner_of(first)} - {None}
             rows[first.seq] = pull
             if pull.status == "void":
                 voids |= dict.fromkeys(names if first.key is None else names[:1], first.seq)

@@ -11,12 +11,16 @@ import numpy as np
 from corbandit.analysis.estimation.standings import Standings, standings
 from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Belief, Outlook
+from corbandit.beliefs.shelf.curves import DemandCurves
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.usual import usual_requests
 from corbandit.live.results import Result
 from corbandit.model.features import Setting
 from corbandit.model.requests import Menu, Requests
 from corbandit.model.situations import Situations
+from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
+from corbandit.report.experiment.contents import Elasticity
 
 FEW_DRAWS = 200  # for each of many settings
 _AT_ONCE = 50  # settings whose draws are in memory together
@@ -32,6 +36,7 @@ class View(NamedTuple):
     eligible: Flags
     menu: Menu
     terms: dict[str, float]
+    elasticity: Elasticity | None
 
     @property
     def best_arm(self) -> float:
@@ -56,13 +61,18 @@ class Viewpoint:
         usual = replace(usual, situations=Situations.of(settings, session.offering.features))
         for first in range(0, len(settings), _AT_ONCE):
             requests = usual[first : first + _AT_ONCE]
+            elasticities: Sequence[Elasticity | None] = [None] * len(requests)
+            if isinstance(self.belief, ShelfForecaster):
+                requests = self._within_the_shops_rules(requests, rng)
+                elasticities = _elasticities(self.belief.curves(requests.situations))
             menus = [requests.menus[at] for at in requests.menu_of.tolist()]
             if also is not None:
                 requests = self._widened(requests, also[first : first + _AT_ONCE], rng)
             for row, outlook in enumerate(self.belief.outlooks(requests, draws, rng)):
                 eligible = _is_allowed(outlook.arms, menus[row])
                 found = standings(outlook.arms, outlook.means, eligible)
-                yield View(outlook, found, eligible, menus[row], requests.terms_of(row))
+                terms = requests.terms_of(row)
+                yield View(outlook, found, eligible, menus[row], terms, elasticities[row])
 
     def losses_from_fixing(self, arms: Floats, traffic: Counter[Setting]) -> Floats:
         """What each arm would lose on a pull, against each setting's own best."""
@@ -77,6 +87,13 @@ class Viewpoint:
         ]
         return np.asarray(np.average(losses, axis=0, weights=weights))
 
+    def _within_the_shops_rules(self, requests: Requests, rng: np.random.Generator) -> Requests:
+        """Each row's prices that have its ending and cover its cost, however long they take."""
+        ranges = np.array([each.arms[[0, -1]] for each in self.belief.outlooks(requests, 1, rng)])
+        unknown = np.full(len(requests), np.nan)
+        allowed = allowed_prices(requests, ShownPrices(unknown, unknown), ranges.T)
+        return _with_lists(requests, map(np.unique, allowed))
+
     def _widened(
         self, requests: Requests, also: Sequence[Iterable[float]], rng: np.random.Generator
     ) -> Requests:
@@ -84,8 +101,18 @@ class Viewpoint:
         if any(listed is None for listed in lists):  # the belief picks a grid for an open range
             lists = [outlook.arms for outlook in self.belief.outlooks(requests, FEW_DRAWS, rng)]
         whole = (np.union1d(own, list(more)) for own, more in zip(lists, also, strict=True))
-        menus = [Menu(arms, arms) for arms in whole]
-        return replace(requests, menus=menus, menu_of=np.arange(len(menus)))
+        return _with_lists(requests, whole)
+
+
+def _with_lists(requests: Requests, lists: Iterable[Floats]) -> Requests:
+    menus = [Menu(arms, arms) for arms in lists]
+    return replace(requests, menus=menus, menu_of=np.arange(len(menus)))
+
+
+def _elasticities(curves: DemandCurves) -> list[Elasticity | None]:
+    columns = *curves.elasticity_interval(curves.latest), curves.lowest, curves.highest
+    rows = np.column_stack(columns).tolist()
+    return [None if math.isnan(row[-1]) else Elasticity(*row) for row in rows]
 
 
 def _is_allowed(arms: Floats, menu: Menu) -> Flags:

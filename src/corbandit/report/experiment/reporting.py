@@ -70,7 +70,7 @@ class Reporter:
         """The report, and those of its alerts that follow from the results and not the time."""
         session, census, offering = self._session, self.census, self._offering
         summary, settings, group = session.summary, session.settings, self._setting.group
-        [view] = self._viewpoint.views([self._setting], [self._other_arms()], _DRAWS)
+        [view] = self._viewpoint.views([self._typical()], [self._other_arms()], _DRAWS)
         found = self._estimate(view)
         arms, proof = self._arms(view, found), self._proof()
         best_name = proof["proven"] or offering.name(view.best_arm)
@@ -132,6 +132,7 @@ class Reporter:
             holdout_by=self._holdout_by(),
             max_step=settings.max_step,
             limit=None if keeps else own.limit,
+            elasticity=own.elasticity if group or not groups else None,
             stock_keeps=keeps,
             **takings(session, self._pulls, self._viewpoint)._asdict(),
             concluded=summary.is_concluded,
@@ -150,6 +151,13 @@ class Reporter:
     @property
     def patience(self) -> int:
         return alerts.patience(self.census.report_days, self._session.settings.window)
+
+    def _typical(self) -> Setting:
+        """An open shelf has no prices but its items' own, so the busiest one stands for all."""
+        setting, busiest = self._setting, self.census.by_group.most_common(1)
+        if self._problem == "shelf_pricing" and setting.group is None and busiest:
+            return setting._replace(group=busiest[0][0])
+        return setting
 
     def _belief(self) -> Any:
         """`auto`'s own. Any other policy's results are shown to a fresh one."""

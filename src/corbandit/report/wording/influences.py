@@ -11,6 +11,7 @@ _WHAT_CHANGES: dict[str | None, str] = {
     "pricing": "customers would pay",
     "bidding": "rivals bid",
     "stocking": "days sell",
+    "shelf_pricing": "days sell",
 }
 _WEEKDAYS = {spelling.casefold(): day for day in calendar.day_name for spelling in (day, day[:3])}
 _NEGLIGIBLE_CHANGE, _NEGLIGIBLE_SHARE = 0.005, 0.015
@@ -37,7 +38,7 @@ def effect_sentence(effect: Effect, problem: str | None) -> str:
     change = f"{abs(effect.change):,.0%} {'more' if effect.change > 0 else 'less'}"
     weekday = _WEEKDAYS.get((effect.category or "").casefold())
     if weekday and "day" in effect.feature.casefold():
-        if problem == "stocking":
+        if problem in ("stocking", "shelf_pricing"):
             return f"{weekday}s sell {change}"
         when = f"On {weekday}s"
     elif effect.category is not None:

@@ -2,7 +2,7 @@
 
 from corbandit.errors import listing
 from corbandit.model.names import as_name
-from corbandit.report.experiment import ArmReport, GroupReport, Report
+from corbandit.report.experiment import ArmReport, Elasticity, GroupReport, Report
 from corbandit.report.nouns import Nouns, nouns_for
 from corbandit.report.wording.formats import (
     amounts,
@@ -49,6 +49,8 @@ def verdict(report: Report) -> str:
     if _has_only_sales(report):
         return "No price can be inferred yet."
     noun = nouns_for(report.problem).arm
+    if report.elasticity and not _has_moved(report.elasticity):
+        return "The price has never moved, so what another would sell isn't known yet."
     if report.limit == "highest" and report.problem == "stocking":
         return "The best on a list that is too short."
     if sum(not arm.retired for arm in report.arms) == 1:
@@ -100,9 +102,15 @@ def reasons(report: Report) -> list[str]:
         ]
     if report.limit == "step":
         sentences.append(f"The step limit keeps the next {nouns.arm} from going that far.")
+    elif report.limit == "untried":
+        sentences.append(
+            "It is beyond the prices charged so far, so that rests on the curve alone."
+        )
     elif report.limit:
         beyond = "higher" if report.limit == "highest" else "lower"
         sentences.append(f"It is the {report.limit} on the list, and a {beyond} one may do better.")
+    if (slope := report.elasticity) and _has_moved(slope):
+        sentences.append(f"The elasticity at the latest price is {elasticity(slope)}.")
     if report.proven is not None and report.delta is not None:
         wrong = f"more than {report.epsilon:g} below the best" if report.epsilon else "not the best"
         sentences.append(
@@ -237,7 +245,18 @@ def remark(group: GroupReport) -> str:
     """Why a group isn't simply served its best, in a few words, or nothing."""
     if group.held_out:
         return "held out"
-    return {None: "", "step": "step limit"}.get(group.limit, f"{group.limit} listed")
+    remarks = {None: "", "step": "step limit", "untried": "beyond those tried"}
+    return remarks.get(group.limit, f"{group.limit} listed")
+
+
+def elasticity(slope: Elasticity | None) -> str:
+    if slope is None or not _has_moved(slope):
+        return "" if slope is None else "not known"
+    return f"{slope.mean:z.1f} ({slope.low:z.1f} to {slope.high:z.1f})"
+
+
+def _has_moved(slope: Elasticity) -> bool:
+    return slope.lowest_price < slope.highest_price
 
 
 def _has_only_sales(report: Report) -> bool:

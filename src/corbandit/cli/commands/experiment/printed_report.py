@@ -68,6 +68,7 @@ def _print_groups(found: Report) -> None:
         nouns.mean_reward: [formats.money(group.mean) for group in groups],
         f"{found.level:.0%} interval": [formats.span(group.low, group.high) for group in groups],
         "Chance best": [formats.percent(group.probability_best) for group in groups],
+        "Elasticity": [verdicts.elasticity(group.elasticity) for group in groups],
         "Results": [f"{group.observations:,}" for group in groups],
         **{
             verdicts.term_title(term): [verdicts.term_of(group, term) for group in groups]
