@@ -216,7 +216,7 @@ def test_the_command_imports_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "corbandit", *words]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert not imported & {"numba", "matplotlib", "sqlalchemy", "scipy.stats", "scipy.optimize"}
+    assert not imported & {"numba", "matplotlib", "sqlalchemy", "scipy.stats", "scipy.linalg"}
 
 
 @pytest.mark.slow

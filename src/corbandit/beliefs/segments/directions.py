@@ -8,7 +8,7 @@ table may be wrong has further coordinates, on the same scale, for the error in 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy  # it loads `linalg`, which is slow, only when that is used
 from scipy.sparse import csr_array, hstack, lil_array
 
 from corbandit.arrays import Floats
@@ -140,7 +140,7 @@ def _telling_basis(model: Model, centre: Floats) -> Floats:
     telling = roots[:, None] * telling * roots + np.eye(states)
     telling -= np.outer(telling @ roots, roots)
     telling -= np.outer(roots, roots @ telling)
-    vectors = eigh(telling, subset_by_index=(states - size, states - 1))[1]
+    vectors = scipy.linalg.eigh(telling, subset_by_index=(states - size, states - 1))[1]
     return np.ascontiguousarray(roots[:, None] * vectors[:, ::-1])
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.linalg.lapack import dpbtrf, dpbtrs
+import scipy  # it loads `linalg`, which is slow, only when that is used
 from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from corbandit.arrays import Flags, Floats, Ints
@@ -84,14 +84,14 @@ class ManyFits(NamedTuple):
             return np.asarray(
                 np.linalg.solve(self._hessians(curvature), gradient[..., None])[..., 0]
             )
-        solution = dpbtrs(self._factor(curvature), gradient.ravel(), lower=1)[0]
+        solution = scipy.linalg.lapack.dpbtrs(self._factor(curvature), gradient.ravel(), lower=1)[0]
         return np.asarray(solution.reshape(gradient.shape))
 
     def _factor(self, curvature: Floats) -> Floats:
         """Laid end to end, the Hessians are one long banded matrix."""
         band = (curvature @ self.products).reshape(len(curvature) * self.steps.shape[1], -1).T
         band[0] *= 1 + _JITTER * len(band)
-        return np.asarray(dpbtrf(band, lower=1, overwrite_ab=1)[0])
+        return np.asarray(scipy.linalg.lapack.dpbtrf(band, lower=1, overwrite_ab=1)[0])
 
     def _hessians(self, curvature: Floats) -> Floats:
         """The states' terms are added apart, since they reach only three diagonals."""

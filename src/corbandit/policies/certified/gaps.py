@@ -13,7 +13,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import null_space
+import scipy  # it loads `linalg`, which is slow, only when that is used
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.table.fit import MixFit, maximise, start_fit
@@ -64,7 +64,7 @@ def arm_with_hidden_gap(model: Model) -> int | None:
 
     A gap can be learnt exactly when it is a combination of the rows of the matrix A.
     """
-    unseen = null_space(gram(model.matrix))
+    unseen = scipy.linalg.null_space(gram(model.matrix))
     parts = np.abs((model.flat.means - model.flat.means[0]) @ unseen).max(axis=1, initial=0.0)
     return int(parts.argmax()) if parts.max() > _UNSEEN else None
 
