@@ -15,6 +15,7 @@ _PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no ca
 _LEAST_CHANCE = 0.02  # that one sell-out counts for in a run
 _RAISE = 0.06  # of the log quantity, for each unit of excess
 _MOST_RAISED = 3.0  # times
+_DOUBT, _MOST_DOUBT = 0.15, 2.0  # deviations of the level, for each unit of excess and in all
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
 _LEAST_HOPED = 0.7  # units a period, however dead a series seems
 _SOON = 0.2  # of a period, added so that a busy series is looked at in every one
@@ -30,7 +31,7 @@ class Suspicions(NamedTuple):
     @property
     def doubts(self) -> Floats:
         """The variance that they add to the level in a period."""
-        return np.minimum(_RAISE * self.excess, 1) ** 2
+        return np.minimum(_DOUBT * np.maximum(self.excess - _PLAUSIBLE_RUN, 0), _MOST_DOUBT) ** 2
 
     def ceilings(self, usual: Floats) -> Floats:
         """The most that a test should stock. It grows with the suspicion, up to a limit."""

@@ -63,8 +63,11 @@ class DemandForecast(Forecast):
         if not self.suspicions.excess.any():
             return shares
         excess = self.suspicions.excess * (self.chances.planned < 0.5) * (shares > 0)
-        ceiling = self.cdf(np.floor(self.suspicions.ceilings(self.quantile(shares)))) - _EDGE
-        return np.where(excess > 0, np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling), shares)
+        usual, sold = self.quantile(shares), self.suspicions.sold
+        ceiling = self.cdf(np.floor(self.suspicions.ceilings(usual))) - _EDGE
+        floor = (self.cdf(sold) + _EDGE) * (usual == 0)  # what was thought dead has sold out
+        raised = np.maximum(np.minimum(1 - (1 - shares) * np.exp(-excess), ceiling), floor)
+        return np.where(excess > 0, raised, shares)
 
     def draws(self, series: Ints, count: int, rng: np.random.Generator) -> Floats:
         """Rows x count. Rows with the same series share what lasts, and any spell of closure."""

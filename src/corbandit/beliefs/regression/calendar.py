@@ -65,6 +65,8 @@ class Calendar:
 
     def holidays_within(self, day: float) -> list[str]:
         """The holidays of the period that starts on a day."""
+        if self.region is None:
+            return []
         names = (self.holiday(day + later) for later in range(int(self.period)))
         return [name for name in names if name]
 
