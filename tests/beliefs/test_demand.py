@@ -60,22 +60,29 @@ class Shop:
         return self
 
 
+def quantiles(shares, means, noise):
+    """Of counts whose rate varies from day to day by the noise. With none, demand is constant."""
+    means = np.asarray(means)
+    return (
+        stats.nbinom.ppf(shares, noise**-2, 1 / (1 + means * noise**2)) if noise else means.round()
+    )
+
+
 def noisy(rng, means, noise):
     """The law's even quantiles in a random order, so that no run of days is lucky as a whole."""
-    shares = rng.permutation(np.arange(len(means)) + 0.5) / len(means)
-    return np.round(means * stats.gamma.ppf(shares, noise**-2, scale=noise**2) if noise else means)
+    return quantiles(rng.permutation(np.arange(len(means)) + 0.5) / len(means), means, noise)
 
 
 def is_near(plan, level, noise, tolerance):
-    right = np.round(level * (stats.gamma.ppf(SHARE, noise**-2, scale=noise**2) if noise else 1))
+    right = quantiles(SHARE, level, noise)
     return abs(plan - right) <= max(tolerance * right, 1)
 
 
 @pytest.mark.parametrize(
     ("level", "noise"),
     [
-        pytest.param(level, noise, marks=() if (level, noise) == (150, 0.1) else pytest.mark.slow)
-        for level in (5, 150, 2000)
+        pytest.param(level, noise, marks=() if (level, noise) == (100, 0.1) else pytest.mark.slow)
+        for level in (5, 100, 2000)
         for noise in (0, 0.1, 0.3)
     ],
 )

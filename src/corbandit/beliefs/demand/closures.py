@@ -172,4 +172,4 @@ def shared_evidence(before: Floats, evidence: Floats) -> Floats:
     if len(before) < 2:
         return evidence
     gains = np.log((0.98 * evidence + 0.02) / (before * evidence + 1 - before))
-    return evidence * (1 + _TOGETHER * np.exp(np.minimum(gains.sum() - gains, 16)))
+    return np.asarray(evidence * (1 + _TOGETHER * np.exp(np.minimum(gains.sum() - gains, 16))))

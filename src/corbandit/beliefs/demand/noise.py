@@ -84,7 +84,7 @@ class Scatter:
         overlaps = np.minimum(highs + 1e-9, _EDGES[1:]) - np.maximum(lows - 1e-9, _EDGES[:-1])
         weights = np.maximum(overlaps, 0) * self.shape(series)
         weights *= counts / weights.sum(axis=1, keepdims=True)
-        np.add.at(self._bins, as_slice(series), weights)
+        np.add.at(self._bins, series, weights)
         self._all_bins += weights.sum(axis=0)
 
     def _shares(self, series: Ints | slice) -> Floats:

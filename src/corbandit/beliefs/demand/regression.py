@@ -127,7 +127,8 @@ class DemandRegression:
         is_plain = len(distinct) == len(series) and pulls.counts.max() == 1
         if not is_plain:  # so many results may have changed the spread, which the shape goes by
             law = DemandLaw.of(mean, doubt, *self.scatter.variances(series))
-        self.scatter.note_ranks(series, *law.below(sold.edges), opened)
+        lows, highs = law.below(sold.edges)
+        self.scatter.note_ranks(series, lows, highs, opened)
         if math.isfinite(day):
             self.occasions.learn(effect_keys(self.calendar, day), *self.change.common_surprise())
             jumps = self.change.close(distinct, evidence if is_plain else None)

@@ -52,7 +52,7 @@ class Calendar:
         starts = (month + np.arange(periods + 2)).astype("M8[D]").astype(np.float64)
         is_last = self.latest + 1 == starts[1]
         into = math.inf if is_last else self.latest - starts[0]
-        return np.minimum(starts[steps] + into, starts[steps + 1] - 1)
+        return np.asarray(np.minimum(starts[steps] + into, starts[steps + 1] - 1))
 
     def periods_until(self, days: Floats) -> Floats:
         """How far each time lies beyond the latest day. One that is missing or past is at 0."""
