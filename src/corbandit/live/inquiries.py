@@ -1,7 +1,8 @@
 """From what a caller asks, to `Requests`, and from allocations to `Decisions`."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from corbandit.policies.allocations import Allocations
 from corbandit.policies.deciding import Decisions, Rules, decide
 
 _MOST_CELLS = 2_000_000  # requests x arms that are decided at once
+_MINUTES = 24 * 60
 
 
 class Inquiry(NamedTuple):
@@ -48,6 +50,17 @@ class Inquiry(NamedTuple):
 
 def requests_of(inquiries: Sequence[Inquiry], offering: Offering, today: float | None) -> Requests:
     """`today` is the day of an inquiry that gives no time."""
+    if len(inquiries) != 1:
+        return _requests_of(inquiries, offering, today)
+    asked = inquiries[0], today and math.floor(today * _MINUTES) / _MINUTES
+    latest, requests = offering.latest_request[0]
+    if latest != asked:  # a shop asks one thing over and over, and arrays take long to make
+        requests = _requests_of(inquiries, offering, asked[1])
+        offering.latest_request[0] = asked, requests
+    return cast(Requests, requests)
+
+
+def _requests_of(inquiries: Sequence[Inquiry], offering: Offering, today: float | None) -> Requests:
     settings = [
         Setting(at.context, at.group, at.time.day if at.time else today) for at in inquiries
     ]

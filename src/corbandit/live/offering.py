@@ -140,6 +140,11 @@ class Offering:
             )
 
     @cached_property
+    def latest_request(self) -> list[tuple[object, object]]:
+        """A slot in which `requests_of` keeps its last question and answer."""
+        return [(None, None)]
+
+    @cached_property
     def _named(self) -> set[str]:
         return set()
 

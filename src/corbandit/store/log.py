@@ -128,6 +128,8 @@ class Log:
 
     def matching(self, column: str, values: Collection[int | str]) -> list[Event]:
         """The events with one of these subjects, or one of these keys."""
+        if not values:
+            return []
         one, many = _MATCHING[column]
         masked: dict[Any, Any] = {}
         if column == "key" and values and self.forgotten.has_any:

@@ -44,7 +44,6 @@ class Memory:
         self.latest_day: float | None = None
         self.rng = Rng.seeded(seed, 0, 1)  # the stream of the simulator's first run
         self.choices = 0
-        self._asked: tuple[Offering, Inquiry, Requests] | None = None  # the latest
         self.settled: float | None = None  # the answer, where a rebuilt state has lost it
         self.lookahead = Lookahead()
         self._looks_ahead = type(policy) is Auto and not rules.max_step
@@ -184,9 +183,7 @@ class Memory:
     def _requests(self, inquiry: Inquiry) -> Requests:
         if inquiry.group is not None:
             self.offering.name_strangers([inquiry.group])
-        if self._asked is None or self._asked[0] is not self.offering or self._asked[1] != inquiry:
-            self._asked = self.offering, inquiry, requests_of([inquiry], self.offering, None)
-        return self._asked[2]
+        return requests_of([inquiry], self.offering, None)
 
     def _flags_and_terms(self, available: Any, *terms: Any) -> tuple[Flags, dict[str, float]]:
         assert self._direct is not None

@@ -38,7 +38,8 @@ def still_holds(session: Session, seen: int, has_tickets: bool) -> Callable[[Boo
     """A test of bookmarks that were sound at the event `seen`: is all before them as it was?"""
     log, window = session.log, session.settings.window
     closed, next_arrival, next_decision = session.now - (window or -_NEVER), _NEVER, _NEVER
-    news = log.tally(after=seen) if seen < session.summary.head else {}
+    may_differ = window is not None or session.summary.corrected or session.summary.voided
+    news = log.tally(after=seen) if may_differ and seen < session.summary.head else {}
     if window is not None and events.DECISION in news:  # a slow clock can slip one in behind
         closed = min(closed, news[events.DECISION].first - 1)
     if news.keys() & {events.CORRECTION, events.VOID, window and events.REWARD}:
@@ -96,7 +97,8 @@ def _arrivals(session: Session, first: int, with_decisions: bool) -> Iterator[_T
     log, head = session.log, session.summary.head
     if first > head:
         return
-    latest = {event.subject: event for event in log.revisions(first) if event.seq <= head}
+    revised = log.revisions(first) if session.summary.corrected or session.summary.voided else []
+    latest = {event.subject: event for event in revised if event.seq <= head}
     for event in log.since(first) if with_decisions else log.observations(first):
         if event.results is not None and event.replaced is None and event.seq <= head:
             yield event.time, {"next_arrival": event.seq + 1}, [latest.get(event.subject, event)]

@@ -75,7 +75,9 @@ class ResultRow(NamedTuple):
                 outcome = outcomes.read_outcome(model, arm, terms, None, label, told)
                 totals[outcome] += checked_count(count, offering.policy)
         seen = sorted(+totals)
-        is_implied = all(outcomes.has_sold_out(model, arm, of, None) == told for of in seen)
+        is_implied = told is None or all(
+            outcomes.has_sold_out(model, arm, of, None) == told for of in seen
+        )
         counts = {outcomes.outcome_label(model, arm, of): totals[of] for of in seen}
         return Reported(counts, None if is_implied else told)
 

@@ -83,12 +83,15 @@ class Session:
     def new_groups(self, groups: Iterable[str | None], contexts: Iterable[Context]) -> list[str]:
         """Those that the log has yet to meet. It refuses too many of them, or of categories."""
         named = [group for group in dict.fromkeys(groups) if group is not None]
-        if named and not self.summary.groups and not self.offering.items:
+        if self.offering.features:
+            self.summary.check_categories(map(self.offering.features.by_name, set(contexts)))
+        if not named:
+            return []
+        if not (self.summary.groups or self.offering.items):
             check_varying(self.settings.policy)
         check_group_count(len(named))
         new = [group for group in named if not self.log.has_group(group)]
         check_group_count(self.summary.groups + len(new))
-        self.summary.check_categories(map(self.offering.features.by_name, set(contexts)))
         self.offering.name_strangers(named)
         return new
 
