@@ -26,7 +26,7 @@ every_policy = pytest.mark.parametrize("policy", built_in_policies())
 
 def scenario_for(policy):
     try:
-        built_in_policies()[policy]().start(COFFEE.model)
+        cb.Bandit(COFFEE.model, policy)
     except ModelError:
         return REVEALING
     return COFFEE

@@ -37,7 +37,7 @@ class Inquiry(NamedTuple):
         available = None if given is None else offering.arms(given)
         if available and len(available) < len(offering.names):
             action = "choosing among some of the arms"
-            refuse_if_allocation_is_fixed(offering.policy, action, "offer them all")
+            refuse_if_allocation_is_fixed(offering.policy, action, "offer every arm")
         moment = Moment.read(time, offering.timezone)
         return cls(
             available,
