@@ -40,7 +40,7 @@ class Environment(ABC):
 
 
 class Player(Protocol):
-    """The part of a `BatchLearner` that playing needs."""
+    """The part of a `Learner` that playing needs."""
 
     ticket_size: int
 

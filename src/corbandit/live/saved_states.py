@@ -7,7 +7,7 @@ import zlib
 from typing import Any
 
 from corbandit.beliefs.belief import Setup
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 
 _OUR_PACKAGES = ("corbandit.beliefs.", "corbandit.model.")
 _PLAIN = {
@@ -18,7 +18,7 @@ _PLAIN = {
 }
 
 
-def dumped_state(learner: BatchLearner) -> str | None:
+def dumped_state(learner: Learner) -> str | None:
     """None for a policy that always learns again."""
     if (state := learner.state()) is None:
         return None
@@ -27,7 +27,7 @@ def dumped_state(learner: BatchLearner) -> str | None:
     return base64.b64encode(zlib.compress(content.getvalue(), level=1)).decode()
 
 
-def resume(learner: BatchLearner, text: str) -> bool:
+def resume(learner: Learner, text: str) -> bool:
     """Have a fresh learner carry on from a state. If that fails, the learner is of no use."""
     try:
         content = io.BytesIO(zlib.decompress(base64.b64decode(text)))

@@ -12,7 +12,7 @@ from corbandit.beliefs.belief import Belief, Setup
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 
 Rule: TypeAlias = Callable[[Any, Requests, int, np.random.Generator], Allocations]
 
@@ -21,7 +21,7 @@ _MOST_BATCHES = 64  # that one day's results are kept in, since each has an over
 _DRAWS = 200
 
 
-class BeliefLearner(BatchLearner):
+class BeliefLearner(Learner):
     """It learns only when asked. A late result makes it go back, to a copy if it has one.
 
     The copy trails the latest day by twice as long as results have been late, so where none are it

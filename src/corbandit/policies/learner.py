@@ -13,7 +13,7 @@ from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 
 
-class BatchLearner(ABC):
+class Learner(ABC):
     """It holds only what follows from facts, so it can be made again. One thread may use it."""
 
     ticket_size = 0  # how many numbers the policy fixes as it chooses, such as a bet

@@ -14,13 +14,13 @@ from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.numerics.rng import Rng
 from corbandit.policies.base import Policy
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 from corbandit.policies.registry import is_built_in
 
 _DRAWS = 200
 
 
-class TableLearner(BatchLearner):
+class TableLearner(Learner):
     """`table` is the model, with the prices that only items list. `values` are its arms."""
 
     def __init__(self, policy: Policy, setup: Setup) -> None:

@@ -18,7 +18,7 @@ from corbandit.model.situations import MISSING, Situations
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.base import Policy
 from corbandit.policies.deciding import Rules
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 from corbandit.policies.starting import start_learner
 
 
@@ -55,7 +55,7 @@ class LearnerForEachGroup:
 
     def __init__(self, policy: Policy, setup: Setup) -> None:
         self._policy, self._setup = policy, replace(setup, features=Features())
-        self._learners: dict[int, BatchLearner] = {}
+        self._learners: dict[int, Learner] = {}
         self._asked: list[tuple[int, Ints]] = []  # the latest requests, by group
         self.ticket_size = self._of(MISSING).ticket_size
 
@@ -82,7 +82,7 @@ class LearnerForEachGroup:
             arms[rows, :width], shares[rows, :width] = allocations
         return Allocations(arms, shares)
 
-    def _of(self, group: int) -> BatchLearner:
+    def _of(self, group: int) -> Learner:
         if group not in self._learners:
             self._learners[group] = start_learner(self._policy, self._setup)
         return self._learners[group]

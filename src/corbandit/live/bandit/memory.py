@@ -25,7 +25,7 @@ from corbandit.policies.auto import Auto
 from corbandit.policies.base import Policy
 from corbandit.policies.deciding import Rules
 from corbandit.policies.driver import ALLOCATION_DRAWS
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 from corbandit.policies.starting import start_learner
 from corbandit.policies.steady_learning import SteadyLearner
 
@@ -51,7 +51,7 @@ class Memory:
         self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
 
     @property
-    def learner(self) -> BatchLearner:
+    def learner(self) -> Learner:
         """Results are taught when it is next needed, since a batch costs little more than one."""
         self._flush()
         return self._learner

@@ -14,7 +14,7 @@ from corbandit.live.experiment.teaching import LogReader
 from corbandit.live.inquiries import Inquiry
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 from corbandit.store import events
 
 # Estimating an allocation takes hundreds of draws, so a busy experiment keeps one
@@ -99,7 +99,7 @@ def store(session: Session, key: str, new: NewAllocation) -> LoggedAllocation:
 
 
 def _final_arms(
-    session: Session, learner: BatchLearner, requests: Requests, rng: np.random.Generator
+    session: Session, learner: Learner, requests: Requests, rng: np.random.Generator
 ) -> Floats:
     """The arm that was named, where it is on offer, and else the best."""
     name = session.summary.concluded_arm
@@ -128,7 +128,7 @@ def _expiry(session: Session) -> Callable[[int], int | None]:
     return until
 
 
-def _tickets(session: Session, learner: BatchLearner, arms: Floats | None) -> str | None:
+def _tickets(session: Session, learner: Learner, arms: Floats | None) -> str | None:
     if not learner.ticket_size or session.summary.is_concluded or arms is None:
         return None
     names = map(session.offering.name, arms.tolist())

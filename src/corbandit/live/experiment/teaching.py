@@ -15,7 +15,7 @@ from corbandit.live.saved_states import dumped_state, resume
 from corbandit.model.pulls import Pulls
 from corbandit.numerics.compiling import source_digest
 from corbandit.policies.dated_learning import LONGEST_DELAY
-from corbandit.policies.learner import BatchLearner
+from corbandit.policies.learner import Learner
 from corbandit.policies.starting import start_learner
 
 _STRETCH = 256  # the least number of pulls or events between two checkpoints
@@ -30,7 +30,7 @@ class _Lessons(NamedTuple):
     mark: Bookmark  # after them
 
 
-def taught_learner(session: Session) -> BatchLearner:
+def taught_learner(session: Session) -> Learner:
     """A learner of the caller's own, which knows every pull that counts."""
     return LogReader().learner(session)
 
@@ -39,13 +39,13 @@ class LogReader:
     """It reads with no lock held, and keeps its learner between calls. One thread may use it."""
 
     def __init__(self) -> None:
-        self._learner: BatchLearner | None = None
+        self._learner: Learner | None = None
         self.mark = self._resumed_at = self._checkpointed = Bookmark()
         self._seen = 0, 0  # the event that the learner is up to date with, and its time
         self._stamp, self._erased, self._stretch = "", 0, _STRETCH
         self.unsaved: dict[Bookmark, str] = {}
 
-    def learner(self, session: Session, is_patient: bool = True) -> BatchLearner:
+    def learner(self, session: Session, is_patient: bool = True) -> Learner:
         """If patient, it keeps its learner after a customer is forgotten, until a checkpoint that
         lacks their context has been stored."""
         kept, self._learner = self._learner, None  # so that a failure leaves none behind
@@ -73,8 +73,8 @@ class LogReader:
                 checkpoints.store(session, _cache_stamp(session), has_tickets, sound)
 
     def _starts(
-        self, session: Session, kept: BatchLearner | None, is_patient: bool
-    ) -> Iterator[tuple[BatchLearner, Bookmark]]:
+        self, session: Session, kept: Learner | None, is_patient: bool
+    ) -> Iterator[tuple[Learner, Bookmark]]:
         """Learners to carry on from, the furthest first, and last a fresh one."""
         if kept is not None and self._can_keep(session, kept, is_patient):
             yield kept, self.mark
@@ -88,7 +88,7 @@ class LogReader:
                 fresh = start_learner(policy, setup)
         yield fresh, Bookmark()
 
-    def _can_keep(self, session: Session, kept: BatchLearner, is_patient: bool) -> bool:
+    def _can_keep(self, session: Session, kept: Learner, is_patient: bool) -> bool:
         may_lag = is_patient and session.now < session.summary.erased[1] + _GRACE
         if not self._is_current(session) and not (
             may_lag
@@ -106,7 +106,7 @@ class LogReader:
     def _is_current(self, session: Session) -> bool:
         return (self._stamp, self._erased) == (_stamp(session), session.summary.erased[0])
 
-    def _teach(self, session: Session, learner: BatchLearner, news: list[_Lessons]) -> None:
+    def _teach(self, session: Session, learner: Learner, news: list[_Lessons]) -> None:
         """On a long way, take a checkpoint each time that what remains has halved."""
         self.mark = news[-1].mark
         distance = self.mark.taught - news[0].mark.taught
@@ -128,7 +128,7 @@ class LogReader:
         passed = max(here.taught - last.taught, here.next_arrival - last.next_arrival)
         return passed >= self._stretch
 
-    def _take_checkpoint(self, learner: BatchLearner, mark: Bookmark) -> None:
+    def _take_checkpoint(self, learner: Learner, mark: Bookmark) -> None:
         if (state := dumped_state(learner)) is None:
             self._resumed_at = mark  # there is nothing to resume from
         else:
@@ -140,7 +140,7 @@ class LogReader:
         self._stretch = max(_STRETCH, len(state) // _BYTES_PER_PULL)
 
 
-def _lessons_after(session: Session, learner: BatchLearner, mark: Bookmark) -> Iterator[_Lessons]:
+def _lessons_after(session: Session, learner: Learner, mark: Bookmark) -> Iterator[_Lessons]:
     size, features = learner.ticket_size, learner.setup.features
     for results, after in results_after(session, mark, size > 0, _STRETCH):
         yield _Lessons(pulls_of(results, features), tickets_of(results, size), after)
