@@ -1,4 +1,4 @@
-"""`auto`'s regret on steady tables: the first table of "Tables and surveys" in docs/results.md.
+"""`auto`'s regret on steady tables, for "Tables and surveys" in docs/results.md.
 
     python benchmarks/regret.py [FOLDER] [--groups GROUP ...] [--runs N] [--policies NAME ...]
 

@@ -1,4 +1,4 @@
-"""`auto` on a table whose mix varies: the second table of "Tables and surveys" in docs/results.md.
+"""`auto` on a table whose mix varies, for "Tables and surveys" in docs/results.md.
 
     python benchmarks/segments.py [STUDY ...] [--scenario NAME] [--runs N]
 
