@@ -1,4 +1,4 @@
-"""Pulls to name the best arm: the tables of docs/identifying.md, for any folder of scenarios.
+"""The table of "Naming the best arm" in docs/results.md, for any folder of scenarios.
 
     python benchmarks/identification.py [FOLDER] [--epsilon 0.01] [--only NAME ...]
     python benchmarks/identification.py --speed SCENARIO

@@ -20,7 +20,7 @@ def page(name):
 
 @pytest.mark.parametrize(("language", "best_arm"), [("json", "exact"), ("text", "1")])
 def test_the_example_files_load(language, best_arm):
-    shown = blocks(ROOT / "docs" / "file-format.md")
+    shown = blocks(ROOT / "docs" / "formats.md")
     Path("model").write_text(next(b.code for b in shown if b.language == language), "utf-8")
     assert cb.Scenario.load("model").best_arms == (best_arm,)
 

@@ -13,7 +13,7 @@ QUICK = {  # any other page is left to the slow tests
     "docs/building-models.md",
     "docs/estimating.md",
     "docs/experiments.md",
-    "docs/file-format.md",
+    "docs/formats.md",
     "docs/inspecting.md",
 }
 # The upgrade steps in CHANGELOG.md, as changes to the earlier manuals' examples.
@@ -48,7 +48,7 @@ def test_earlier_releases_examples_still_run(page, cli, capsys):
 def test_the_stores_query_gives_each_pull_as_last_reported(cli, capsys):
     page = RELEASES["0.1"] / "manual" / "docs" / "experiments.md"
     Reader(page, cli, capsys, exact=False, changes=UPGRADES).follow()
-    query = next(b.code for b in blocks(ROOT / "docs" / "store-format.md") if b.language == "sql")
+    query = next(b.code for b in blocks(ROOT / "docs" / "formats.md") if b.language == "sql")
     with closing(sqlite3.connect("shop.db")) as connection:
         assert [row[-1] for row in connection.execute(query)] == ["not sold", "sold", "sold"]
 

@@ -31,6 +31,8 @@ _NO_MIX = "it needs a mix"
 class Inspection:
     """The results of `inspect`. Each is computed when first read; one that needs a mix is None
     without one. Pseudo-gaps and competitive arms are relative to the arm named by `reference`.
+
+    Means and gaps follow the scenario's truth, and the rest follows the table that policies see.
     """
 
     model: Model
@@ -105,6 +107,7 @@ class Inspection:
 
     @cached_property
     def pseudo_gaps(self) -> dict[str, float] | None:
+        """The reference arm's mean, minus each arm's expected pseudo-reward."""
         if self.scenario is None:
             return None
         reference = self.model.arm_index(self.reference)
@@ -119,13 +122,17 @@ class Inspection:
 
     @property
     def non_competitive(self) -> tuple[str, ...] | None:
+        """The arms with a positive pseudo-gap."""
         if (gaps := self.pseudo_gaps) is None:
             return None
         return tuple(arm for arm, gap in gaps.items() if gap > 0)
 
     @cached_property
     def regret_lower_bound(self) -> float | None:
-        """The Graves-Lai constant C: in the limit, regret grows at least as C ln T."""
+        """The Graves-Lai constant C: in the limit, regret grows at least as C ln T.
+
+        It is None for a counted or false table, tied best arms or a large model; see `reasons`.
+        """
         return None if self.scenario is None else lower_bounds.regret_lower_bound(self.scenario)
 
     @property

@@ -1,4 +1,4 @@
-"""The facts that an experiment's log holds. docs/store-format.md describes them."""
+"""The facts that an experiment's log holds. docs/formats.md describes them."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The tables. docs/store-format.md describes them, and what a change of version means."""
+"""The tables. docs/formats.md describes them, and what a change of version means."""
 
 from sqlalchemy import (
     BigInteger,

@@ -1,4 +1,4 @@
-"""The JSON of a saved `Bandit`, in every version. docs/store-format.md describes it."""
+"""The JSON of a saved `Bandit`, in every version. docs/formats.md describes it."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The JSON model file. docs/file-format.md describes it."""
+"""The JSON model file. docs/formats.md describes it."""
 
 import json
 import re
