@@ -146,6 +146,7 @@ def test_the_page_runs_and_fetches_nothing():
         ({"probability_best": 0.8}, "Probably the best."),
         ({"probability_best": 0.5}, "another arm may well be as good"),
         ({"warning": "Arm small is off."}, "contradict the model"),
+        ({"limit": "untried"}, "the best may lie further on"),
         ({"delta": 0.05, "epsilon": 0.0}, "isn't proven yet"),
         ({"proven": "large", "delta": 0.05, "epsilon": 0.0}, "not the best at most 5% of the time"),
         ({"proven": "large", "delta": 0.001, "epsilon": 0.2}, "0.2 below the best at most 0.1%"),

@@ -51,6 +51,8 @@ def verdict(report: Report) -> str:
     noun = nouns_for(report.problem).arm
     if report.elasticity and not _has_moved(report.elasticity):
         return "The price has never moved, so what another would sell isn't known yet."
+    if report.limit == "untried":
+        return "It leads among the prices near those tried, and the best may lie further on."
     if report.limit == "highest" and report.problem == "stocking":
         return "The best on a list that is too short."
     if sum(not arm.retired for arm in report.arms) == 1:
@@ -91,7 +93,7 @@ def reasons(report: Report) -> list[str]:
         f"({report.level:.0%} interval: {amount(best.low)} to {amount(best.high)})."
     ]
     rivals = [arm for arm in report.arms if arm is not best and not arm.retired]
-    if rivals:
+    if rivals and report.limit != "untried":
         rival = max(rivals, key=lambda arm: arm.probability_best)
         beside = f", against {percent(rival.probability_best)} for {nouns.arm} {rival.name}"
         is_runner_up = 0.01 <= rival.probability_best <= best.probability_best
@@ -247,6 +249,11 @@ def remark(group: GroupReport) -> str:
         return "held out"
     remarks = {None: "", "step": "step limit", "untried": "beyond those tried"}
     return remarks.get(group.limit, f"{group.limit} listed")
+
+
+def chance_of_best(group: GroupReport) -> str:
+    """Beyond the prices tried, the rivals that it was weighed against are only the near ones."""
+    return "" if group.limit == "untried" else percent(group.probability_best)
 
 
 def elasticity(slope: Elasticity | None) -> str:

@@ -67,7 +67,7 @@ def _print_groups(found: Report) -> None:
         "Baseline": [group.baseline or "" for group in groups],
         nouns.mean_reward: [formats.money(group.mean) for group in groups],
         f"{found.level:.0%} interval": [formats.span(group.low, group.high) for group in groups],
-        "Chance best": [formats.percent(group.probability_best) for group in groups],
+        "Chance best": [verdicts.chance_of_best(group) for group in groups],
         "Elasticity": [verdicts.elasticity(group.elasticity) for group in groups],
         "Results": [f"{group.observations:,}" for group in groups],
         **{
