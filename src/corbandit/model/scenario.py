@@ -39,6 +39,7 @@ class Scenario:
     def __init__(self, model: Model, mix: Mix, truth: Model | None = None) -> None:
         if not isinstance(model, Model):
             raise ModelError(f"a scenario needs a Model, not {type(model).__name__}")
+        model.require_table("a scenario")
         self.model = model
         self.mix = checked_mix(mix, model)
         self.truth = truth

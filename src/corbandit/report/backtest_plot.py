@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from corbandit.evaluate.backtests.scores import BEST_FIXED, Backtest
+from corbandit.evaluate.backtests.shelf_prices import ShelfBacktest
 from corbandit.report.figures import line_style, literal
 from corbandit.report.nouns import nouns_for
 from corbandit.report.panels import GivenAxes, panels
@@ -40,8 +41,30 @@ def _draw_gains(axes: Axes, backtest: Backtest) -> None:
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axes.margins(x=0)
     if is_timed:
-        locator = AutoDateLocator(maxticks=9)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        _label_dates(axes)
     else:
         axes.set_xlabel(nouns.pull.capitalize())
+
+
+def plot_shelf_backtest(
+    backtest: ShelfBacktest, path: str | PathLike[str] | None, ax: GivenAxes
+) -> Figure:
+    by = "time" if "time" in backtest.table else "period"
+    totals = backtest.table.groupby(by)[["units", "median"]].sum()
+    with panels(path, ax, 6.4, 3.0) as drawn:
+        axes = drawn.axes[0]
+        for place, (column, label) in enumerate({"units": "sold", "median": "forecast"}.items()):
+            axes.plot(totals[column], label=label, **line_style(place))
+        axes.legend(loc="best")
+        axes.set_title("Units at the prices really charged", loc="left")
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        axes.set_ylim(bottom=0)
+        if by == "time":
+            _label_dates(axes)
+    return drawn.figure
+
+
+def _label_dates(axes: Axes) -> None:
+    locator = AutoDateLocator(maxticks=9)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from corbandit.evaluate.backtests.scores import Backtest
+    from corbandit.evaluate.backtests.shelf_prices import ShelfBacktest
 
 _GROUPS_SHOWN = 20
 
@@ -93,6 +94,7 @@ def backtest(
     from corbandit.cli.commands.model.typed_problem import typed_model
     from corbandit.cli.own_policies import typed_policies
     from corbandit.evaluate.backtests.backtest import backtest as run
+    from corbandit.evaluate.backtests.shelf_prices import ShelfBacktest
     from corbandit.tables.writing import check_table_path
 
     for read in (source, history, items):
@@ -125,6 +127,8 @@ def backtest(
     try:
         if as_json:
             print_json(result.summary())
+        elif isinstance(result, ShelfBacktest):
+            _print_forecasts(history or source, result)
         else:
             _print_backtest(history or source, result)
     finally:  # a closed pipe, as after `| head`, must not lose the files
@@ -148,6 +152,20 @@ def _print_backtest(name: str, result: "Backtest") -> None:
     if groups > 1:
         say()
         _print_groups(result, totals)
+    for note in result.notes:
+        say(f"\nNote: {note}.")
+
+
+def _print_forecasts(name: str, result: "ShelfBacktest") -> None:
+    period = backtest_nouns("shelf_pricing", result.period_days).pull
+    say(f"{name}: {len(result.table):,} forecasts, a {period} ahead, at the prices charged\n")
+    rows = [(of, f"{at.error:.1%}", f"{at.coverage:.0%}") for of, at in result.scores.items()]
+    print_table(("Method", "Error, of the units sold", "80% range covers"), rows)
+    usual = result.table["estimated_profit"].sum()
+    share = f" ({result.estimated_gain / usual:+.1%})" if usual > 0 else ""
+    say(
+        f"\nThe model estimates that its own prices would gain {figure(result.estimated_gain)}{share}."
+    )
     for note in result.notes:
         say(f"\nNote: {note}.")
 

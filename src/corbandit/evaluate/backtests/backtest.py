@@ -14,8 +14,9 @@ from corbandit.errors import ModelError, OptionError, listing
 from corbandit.evaluate.backtests.caveats import caveats
 from corbandit.evaluate.backtests.comparing import Contest
 from corbandit.evaluate.backtests.jobs import read_jobs
-from corbandit.evaluate.backtests.reading import read_history
+from corbandit.evaluate.backtests.reading import counts_units, read_history
 from corbandit.evaluate.backtests.scores import RIVALS, Backtest
+from corbandit.evaluate.backtests.shelf_prices import ShelfBacktest, backtest_shelf_prices
 from corbandit.evaluate.rehearsal import checked_rules
 from corbandit.evaluate.simulation.regret import Policies, named_policies
 from corbandit.evaluate.simulation.workers import Progress
@@ -23,6 +24,7 @@ from corbandit.extras import require_extra
 from corbandit.model.features import Features
 from corbandit.model.model import Model
 from corbandit.options import Delay, NonNegative, Runs, Seed, checked
+from corbandit.phrasing import argument
 from corbandit.policies.base import Policy
 
 WARM_UP = 14  # periods
@@ -54,7 +56,7 @@ def backtest(
     scheduler: Any = None,
     progress: Progress | None = None,
     **reading: Any,
-) -> Backtest:
+) -> Backtest | ShelfBacktest:
     """Play a history in order, showing each policy only what it would have seen.
 
     `history` is a file or a data frame, and the keywords name its columns: `state` holds the
@@ -76,6 +78,9 @@ def backtest(
     Each policy is played `runs` times, with seeds from `seed` up, and its figures are means. Each
     value of the column `split` is learnt on its own, and has its own capacity. With a `scheduler`,
     a Dask address or client, those parts, policies and runs are shared among its workers.
+
+    For shelf prices, `arm` is the price and `outcome` the units. The result then scores forecasts
+    at the prices really charged, and any profit in it is the model's own estimate.
     """
     given: dict[str, Any] = {"state": state, "arm": arm, "outcome": outcome, "sold_out": sold_out}
     given |= {"features": features, "group": group, "time": time, "holidays": holidays}
@@ -94,6 +99,15 @@ def backtest(
 
     options = columns | reading | {"split": split}
     past, notes = read_history(setup, history, items, warm_up, baseline, capacity, options)
+    if model.line and model.line.kind == "shelf_pricing":
+        unused = {"holdout": holdout, "max_step": max_step, "delay": delay, "runs": len(seeds) > 1}
+        unused |= {"split": split, "scheduler": scheduler, "policies": [*named] != ["auto"]}
+        for option in filter(unused.get, unused):
+            raise OptionError(
+                "a history can't say what another shelf price would have sold, so this backtest "
+                f"only scores auto's forecasts; leave out {argument(option)}"
+            )
+        return backtest_shelf_prices(past, notes, seed, progress)
     rules = checked_rules(holdout, max_step, not np.isnan(past.requests.baselines).all())
     for name, policy in named.items():
         if (past.keeps or capacity is not None) and policy.title != "auto":
@@ -139,10 +153,10 @@ def _checked_for_stocking(
     model: Model, warm_up: int | None, capacity: float | None
 ) -> tuple[int, float | None]:
     is_stocking = model.line is not None and model.line.kind == "stocking"
-    periods = WARM_UP * is_stocking if warm_up is None else warm_up
+    periods = WARM_UP * counts_units(model) if warm_up is None else warm_up
     periods = checked("warm_up", periods, Annotated[int, Field(ge=0)])
-    if periods and not is_stocking:
-        raise OptionError("warm_up is for stocking, where ample stock shows a day's whole demand")
+    if periods and not counts_units(model):
+        raise OptionError("warm_up is for stocking and shelf prices, whose rows are periods")
     if capacity is not None and not is_stocking:
         raise OptionError("capacity is for stocking, where orders share it; leave it out")
     return periods, checked("capacity", capacity, NonNegative | None)

@@ -61,6 +61,11 @@ def read_history(
     return history, [*table.notes, *notes]
 
 
+def counts_units(model: Model) -> bool:
+    """Whether a row is a period's sales, and not one customer."""
+    return model.line is not None and model.line.kind in ("stocking", "shelf_pricing")
+
+
 def _has_lead_times(model: Model, items: Items, table: TableRows) -> bool:
     stated = [model.line.terms if model.line else {}, *(item.terms for item in items.values())]
     return "lead_time" in table.pulls.terms or any(terms.get("lead_time") for terms in stated)
@@ -73,7 +78,7 @@ def _history_of(
     model = setup.model
     is_stocking = model.line is not None and model.line.kind == "stocking"
     table = _one_row_a_pull(_while_listed(table, setup.items))
-    periods, length = _stocking_periods(table) if is_stocking else (_moments(table), 1.0)
+    periods, length = _calendar_periods(table) if counts_units(model) else (_moments(table), 1.0)
     if (np.diff(periods) < 0).any():
         order = np.argsort(periods, kind="stable")
         table, periods = table[order], periods[order]
@@ -134,7 +139,7 @@ def _moments(table: TableRows) -> Ints:
     return np.cumsum(np.r_[0, np.diff(table.lines) != 0])
 
 
-def _stocking_periods(table: TableRows) -> tuple[Ints, float]:
+def _calendar_periods(table: TableRows) -> tuple[Ints, float]:
     """Each row's period, and a period's length in days."""
     days, codes = np.floor(table.situations.days), table.situations.groups.codes
     if np.isnan(days[0]):
@@ -212,7 +217,7 @@ def _truth(table: TableRows, model: Model, scored: Any) -> Truth:
     if actual is None and not is_blank[scored].all():
         place = table.place(int(is_blank.argmax()))
         table.notes.append(f"what was really done isn't scored, since it is missing in {place}")
-    if line and line.kind == "stocking":
+    if counts_units(model):
         return Truth.of_sales(pulls.outcomes, pulls.sold_out, actual)
     if table.states is not None:
         return Truth(table.states, table.states, actual)
