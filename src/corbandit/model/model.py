@@ -170,9 +170,11 @@ class Model:
 
     def require_table(self, user: object) -> None:
         if not self.table:
+            remedy = "give the builder a list of arms and no lead time or shelf life"
+            if self.line and self.line.kind == "shelf_pricing":
+                remedy = "shelf prices work with auto, in a plan, a backtest or an experiment"
             raise ModelError(
-                f"{user} needs a table of arms by states, and this model has none; give the "
-                "builder a list of arms and no lead time or shelf life"
+                f"{user} needs a table of arms by states, and this model has none; {remedy}"
             )
 
     def state_index(self, state: object) -> int:

@@ -163,9 +163,8 @@ def _print_forecasts(name: str, result: "ShelfBacktest") -> None:
     print_table(("Method", "Error, of the units sold", "80% range covers"), rows)
     usual = result.table["estimated_profit"].sum()
     share = f" ({result.estimated_gain / usual:+.1%})" if usual > 0 else ""
-    say(
-        f"\nThe model estimates that its own prices would gain {figure(result.estimated_gain)}{share}."
-    )
+    gain = figure(result.estimated_gain)
+    say(f"\nThe model estimates that its own prices would gain {gain}{share}.")
     for note in result.notes:
         say(f"\nNote: {note}.")
 

@@ -1,4 +1,4 @@
-"""A history can't say what another shelf price would have sold, so its backtest scores forecasts."""
+"""A history can't say what another shelf price would have sold, so forecasts are scored."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
