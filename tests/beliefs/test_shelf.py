@@ -52,6 +52,11 @@ def test_prices_that_never_moved_get_small_and_balanced_trials():
     assert (table.elasticity_high - table.elasticity_low).min() > 1.5
 
 
+def test_a_coarse_ladder_freezes_no_price():
+    history = weeks_of(np.full((30, 20), 2.99), 100)
+    assert set(planned(history, cost=1.9, ending=0.99).table.price) == {1.99, 2.99, 3.99}
+
+
 def test_cuts_that_followed_weak_demand_bring_no_rise_without_limit():
     """The true slope is -3, so 9 is best. In the history, a cut always came with a weak spell."""
     weak = np.random.default_rng(2).random((30, 20)) < 0.3

@@ -19,11 +19,13 @@ class ShownPrices(NamedTuple):
     since: Floats  # the day of the latest change
 
 
-def allowed_prices(requests: Requests, shown: ShownPrices, near: Floats) -> Floats:
+def allowed_prices(
+    requests: Requests, shown: ShownPrices, near: Floats, in_one_step: bool = True
+) -> Floats:
     """Rows x candidates, ascending, and as close as they can be to the range `near` (2 x rows).
 
     The rules give way in this order: `near`; the wait and the largest change; the cost. An item's
-    list, ending and limits never do.
+    list, ending and limits never do. The next price up or down always counts as near.
     """
     terms, days = requests.terms, np.floor(requests.situations.days)
     menus = [(menu.lowest, menu.highest) for menu in requests.menus]
@@ -32,10 +34,14 @@ def allowed_prices(requests: Requests, shown: ShownPrices, near: Floats) -> Floa
     change = np.where(terms["max_change"], terms["max_change"] / 100, np.inf)
     change[days - shown.since < terms["min_days"]] = 0
     steps = shown.prices * np.array([1 - change, 1 + change])
+    steps = steps if in_one_step else np.full(steps.shape, np.nan)
     ranges = [limits, np.array([floor, np.full(len(floor), np.inf)]), steps, near]
 
     prices = _candidates(requests, ranges, shown.prices)
-    is_allowed = np.isfinite(prices)
+    is_allowed, now = np.isfinite(prices), shown.prices[:, None]
+    down = np.where(prices < now, prices, 0).max(axis=1)
+    up = np.where(prices > now, prices, np.inf).min(axis=1)
+    ranges[-1] = np.array([np.minimum(near[0], down), np.maximum(near[1], up)])
     for low, high in ranges:
         outside = np.fmax(np.fmax(low[:, None] - prices, prices - high[:, None]), 0)
         outside = np.where(is_allowed, outside, np.inf)

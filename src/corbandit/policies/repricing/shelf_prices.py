@@ -49,22 +49,24 @@ def _one_period(
 ) -> tuple[Floats, Floats]:
     """The prices, and the lowest and highest that the shop's rules would allow."""
     tried = np.fmin(curves.lowest, shown.prices), np.fmax(curves.highest, shown.prices)
-    points = allowed_prices(requests, shown, np.array([tried[0] / _BEYOND, tried[1] * _BEYOND]))
-    costs, each = requests.terms["cost"], np.arange(len(points))
-    profits = (points - costs[:, None]) * curves.units_at(points)
-    best = points[each, profits.argmax(axis=1)]
-
+    near = np.array([tried[0] / _BEYOND, tried[1] * _BEYOND])
+    aims = allowed_prices(requests, shown, near, in_one_step=False)
+    profits = (aims - requests.terms["cost"][:, None]) * curves.units_at(aims)
+    best = aims[np.arange(len(aims)), profits.argmax(axis=1)]
     wanted = best * np.exp(_signs(requests, rng) * _trial_sizes(curves, best, horizon))
-    prices = points[each, np.abs(points - wanted[:, None]).argmin(axis=1)]
-    prices = np.where(
-        np.isnan(curves.first),
-        points[each, np.abs(points - shown.prices[:, None]).argmin(axis=1)],
-        prices,
-    )
+    wanted = np.where(np.isnan(curves.first), shown.prices, wanted)
+    prices = _rounded(wanted, allowed_prices(requests, shown, near), rng)
     if requests.fixed is not None:
         prices = np.where(np.isnan(requests.fixed), prices, requests.fixed)
     farthest = np.array([np.fmin(prices, requests.baselines), np.fmax(prices, requests.baselines)])
     return prices, allowed_prices(requests, shown, farthest)[:, [0, -1]]
+
+
+def _rounded(wanted: Floats, points: Floats, rng: np.random.Generator) -> Floats:
+    """Up or down at random, so that a move that is less than a rung is still made now and then."""
+    below = np.where(points <= wanted[:, None], points, points[:, :1]).max(axis=1)
+    above = np.where(points >= wanted[:, None], points, points[:, -1:]).min(axis=1)
+    return np.where(wanted - below > rng.random(len(wanted)) * (above - below), above, below)
 
 
 def _trial_sizes(curves: DemandCurves, best: Floats, horizon: float) -> Floats:
