@@ -52,7 +52,7 @@ class Status:
         return summary
 
 
-class Findings:
+class KeptReport:
     """What a report found, and the point in the log at which it did."""
 
     def __init__(self, session: Session) -> None:

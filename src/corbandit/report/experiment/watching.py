@@ -10,7 +10,7 @@ from corbandit.report.experiment import status
 from corbandit.store.store import Store
 
 # A list writes nothing, so what it had to work out is kept for as long as its store is.
-_FOUND: WeakKeyDictionary[Store, dict[int, status.Findings]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Store, dict[int, status.KeptReport]] = WeakKeyDictionary()
 
 
 def statuses(store: Store, clock: Clock | None = None) -> list[status.Status]:
@@ -25,7 +25,7 @@ def statuses(store: Store, clock: Clock | None = None) -> list[status.Status]:
                     continue
             settings = Settings.from_json(store.find(listing.name)[2], None)
             with Transactions(store, number, settings, clock).reading() as session:
-                kept[number] = status.Findings(session)
+                kept[number] = status.KeptReport(session)
                 found.append(kept[number].status(session.log, listing, now))
         except DamagedError as error:
             found.append(status.unreadable(listing, error))
