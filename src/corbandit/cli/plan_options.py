@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 Future = Annotated[
     Path | None,
-    Option(help="The rows to plan, with their features. A quantity that is filled in stands."),
+    Option(
+        help="The rows to plan, with their features. A quantity or price that is filled in stands."
+    ),
 ]
 Periods = Annotated[int, Option(help="How many days, weeks or months to plan.")]
 Capacity = Annotated[float | None, Option(help="What a period's orders may use between them.")]

@@ -83,7 +83,7 @@ def draw_up(
     _check_days(at, recent, notes)
     if strangers := items.strangers(at.groups.tolist()):
         notes.append(f"not among the items, so given the usual terms: {listing(strangers)}")
-    return Agenda(at, rows.terms, rows.arms, tuple(stopped), notes)
+    return Agenda(at, _terms(rows, history.pulls, items), rows.arms, tuple(stopped), notes)
 
 
 def _read(
@@ -137,6 +137,21 @@ def _active(
     is_named = ~(items.column("last", groups) <= recent.days.max(initial=-np.inf))
     stopped = groups[has_stopped & is_named].tolist()
     return groups[~has_stopped].tolist(), sorted(filter(None, stopped))
+
+
+def _terms(rows: Pulls, history: Pulls, items: Items) -> dict[str, Floats]:
+    """Where neither a row nor its item has a term that the history has, the latest one holds."""
+    terms, groups = dict(rows.terms), rows.situations.groups
+    both = Categories.joined([history.situations.groups, groups]).codes
+    for name, column in history.terms.items():
+        order = np.argsort(history.situations.days, kind="stable")
+        order = order[~np.isnan(column[order])]
+        latest = np.full(both.max() + 2, np.nan)
+        latest[both[order]] = column[order]
+        usual = np.where(np.isnan(items.column(name, groups)), latest[both[len(history) :]], np.nan)
+        own = terms.get(name, usual)
+        terms[name] = np.where(np.isnan(own), usual, own)
+    return terms
 
 
 def _on_each(rows: Pulls, days: Floats) -> Pulls:

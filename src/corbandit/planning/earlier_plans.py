@@ -1,6 +1,7 @@
 """A till knows what was sold, and not what there was to sell. The earlier plans do.
 
-Taking a sold-out day's sales for its demand would make each plan smaller than the last.
+Taking a sold-out day's sales for its demand would make each plan smaller than the last. Of shelf
+prices, the plans tell which were drawn by chance, and so can't have followed the demand.
 """
 
 from collections.abc import Iterator
@@ -14,9 +15,11 @@ import numpy as np
 from corbandit.arrays import Floats
 from corbandit.errors import DataError
 from corbandit.model.items import Items
+from corbandit.model.line import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Situations
+from corbandit.planning.remarks import BY_HAND
 from corbandit.planning.results import Plan
 from corbandit.tables.dates import read_times
 from corbandit.tables.days import day_keys
@@ -28,13 +31,13 @@ from corbandit.tables.table_rows import TableRows
 _SUFFIXES = (".csv", ".xlsx", ".parquet")
 
 
-def with_planned_stock(history: TableRows, plans: Any, model: Model, items: Items) -> TableRows:
+def with_earlier_plans(history: TableRows, plans: Any, model: Model, items: Items) -> TableRows:
     """The history, in which a day that sold all that was planned has sold out.
 
     Where two plans have the same day, the one that begins later holds. A day that sold more than
     was planned had more, and one whose stock the history gives needs no plan.
     """
-    read = [_stocks(source, history, model, items) for source in _sources(plans)]
+    read = [_planned(source, history, model, items) for source in _sources(plans)]
     read = sorted((of for of in read if len(of[1])), key=lambda of: -of[0].days.min())
     if not read:
         return history
@@ -47,6 +50,10 @@ def with_planned_stock(history: TableRows, plans: Any, model: Model, items: Item
     stock = np.concatenate([of[1] for of in read])[firsts][places]
 
     pulls = history.pulls
+    if isinstance(model.line, ShelfLine):
+        chosen = (planned[places] == own) & np.isclose(pulls.arms, stock, rtol=1e-3)
+        note = f"{chosen.sum():,} of the rows had the price that was planned for them"
+        return replace(history.with_pulls(chosen=chosen), notes=[*history.notes, note])
     is_met = (planned[places] == own) & np.isnan(pulls.arms) & (pulls.outcomes <= stock + 1e-9)
     sold_out = is_met & np.isclose(pulls.outcomes, stock)
     note = f"{is_met.sum():,} of the rows had a plan, and {sold_out.sum():,} of those sold out"
@@ -67,15 +74,21 @@ def _sources(plans: Any) -> Iterator[Any]:
             yield source.table if isinstance(source, Plan) else source
 
 
-def _stocks(
+def _planned(
     source: Any, history: TableRows, model: Model, items: Items
 ) -> tuple[Situations, Floats]:
-    """The days for which a plan says what was on sale, and how much."""
+    """The days for which a plan says the price or what was on sale, and that amount."""
     names = {"time": history.time_column, "group": history.group_columns}
     fields = Fields(model, None, names)
-    table = read_table(source, [*fields.expected, "quantity"])
+    table = read_table(source, [*fields.expected, "quantity", "price"])
     at = read_situations(table, fields, ()).situations
     at = replace(at, groups=spelt_as(at.groups, history.situations.groups.names))
+    if isinstance(model.line, ShelfLine):
+        note, prices = table.find("note"), table.column("price").numbers({})
+        is_drawn = ~np.isnan(prices + at.days)
+        if note:
+            is_drawn &= [BY_HAND not in str(text) for text in note.verbatim()]
+        return at[is_drawn], prices[is_drawn]
     quantities = table.column("quantity")
     stock = quantities.numbers({})
     quantities.refuse(stock < 0, "is negative; correct it")

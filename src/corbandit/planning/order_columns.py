@@ -1,5 +1,6 @@
 """What a plan says of each order, beyond the forecast for its day."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from corbandit.arrays import Floats
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.model.position import Position
 from corbandit.model.requests import Requests
-from corbandit.planning.remarks import Remarks, first_rows
+from corbandit.planning.remarks import BY_HAND, Remarks, first_rows
 from corbandit.policies.ordering.orders import Orders, orders_for
 from corbandit.tables.days import day_text
 
@@ -19,17 +20,17 @@ def order_columns(
     requests: Requests,
     quantities: Floats,
     draws: int,
-    seed: int,
+    rng: np.random.Generator,
     remarks: Remarks,
     notes: list[str],
 ) -> dict[str, Any]:
-    """With the draws and the seed of the decisions, so that it explains those very ones."""
-    orders = own = orders_for(belief, requests, draws, np.random.default_rng(seed))
+    """With the draws and the luck of the decisions, so that it explains those very ones."""
+    orders = own = orders_for(belief, requests, draws, copy.deepcopy(rng))
     if (own.quantities != quantities).any():
         taken = replace(requests, fixed=quantities, capacity=None)
-        orders = orders_for(belief, taken, draws, np.random.default_rng(seed))
+        orders = orders_for(belief, taken, draws, rng)
     _remark_on_limits(remarks, requests, own)
-    remarks.add(own.quantities != quantities, "set by the holdout or the limit on steps")
+    remarks.add(own.quantities != quantities, "set by the experiment's rules")
 
     terms, at = requests.terms, requests.situations
     columns: dict[str, Any] = {"risk": np.where(orders.covers, orders.risk, np.nan).round(3)}
@@ -57,7 +58,7 @@ def order_columns(
 def _remark_on_limits(remarks: Remarks, requests: Requests, orders: Orders) -> None:
     terms, wanted = requests.terms, orders.wanted
     is_free = np.isnan(requests.fixed) if requests.fixed is not None else np.ones(len(wanted), bool)
-    remarks.add(~is_free, lambda row: f"set by hand, in place of {wanted[row]:g}")
+    remarks.add(~is_free, lambda row: f"{BY_HAND}, in place of {wanted[row]:g}")
     remarks.add(
         is_free & (orders.quantities < wanted),
         "cut by the capacity",

@@ -9,14 +9,15 @@ from pydantic import Field
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.errors import DataError
+from corbandit.model.line import ShelfLine
 from corbandit.model.model import Model
 from corbandit.options import NonNegative, Seed, checked
 from corbandit.phrasing import argument
 from corbandit.planning.agenda import draw_up
-from corbandit.planning.earlier_plans import with_planned_stock
+from corbandit.planning.earlier_plans import with_earlier_plans
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.planning.results import Plan
-from corbandit.planning.sheets import DRAWS, laid_out, planned_line
+from corbandit.planning.sheets import DRAWS, laid_out, plan_rng, planned_line
 from corbandit.policies.auto import start_auto
 from corbandit.policies.deciding import Rules, decide
 from corbandit.policies.ordering.horizons import period_length
@@ -57,13 +58,14 @@ def plan(
     to plan and their features; a `quantity` that is filled in there stands. By default they are
     all items that still sell, in the next `periods`. `capacity` is what one period's orders may use
     between them.
+
+    For shelf prices, `arm` names the column of prices, and `price` stands where `quantity` does.
     """
-    line, seed = planned_line(model), checked("seed", seed, Seed)
+    line, seed = planned_line(model, capacity), checked("seed", seed, Seed)
     periods, capacity = checked_limits(periods, capacity)
     reading |= {"time": time, "group": group}
-    rows = read_pulls(
-        model, history, features=features, find=("time", "product", "arm"), ask=False, **reading
-    )
+    find = ("time", "product", "arm", *["terms"] * isinstance(line, ShelfLine))
+    rows = read_pulls(model, history, features=features, find=find, ask=False, **reading)
     if not len(rows):
         raise DataError(f"{rows.source}: there are no sales to learn from; give a longer history")
     if rows.time_column is None:
@@ -85,7 +87,7 @@ def plan(
             f"{argument('group', 'COLUMN')}, or leave out the items"
         )
     if plans is not None:
-        rows = with_planned_stock(rows, plans, model, stated)
+        rows = with_earlier_plans(rows, plans, model, stated)
 
     learner = start_auto(Setup(model, rows.features, holidays, items=stated))
     learner.teach(rows.pulls[stated.are_listed(rows.situations)])
@@ -94,7 +96,8 @@ def plan(
 
     days, length = belief.coming_days(periods), period_length(belief)
     agenda = draw_up(model, rows, recent, stated, days, length, future, reading)
-    requests, rng = agenda.requests(model, stated, capacity), np.random.default_rng(seed)
+    requests = agenda.requests(model, stated, capacity)
+    rng = plan_rng(seed, requests)
     allocations, nothing = learner.allocate(requests, DRAWS, rng), np.full(len(requests), np.nan)
     decisions = decide(allocations, requests, Rules(), nothing, rng.random((len(requests), 2)))
     return laid_out(line, belief, rows, recent, agenda, requests, decisions.arms, seed)

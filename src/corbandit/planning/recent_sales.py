@@ -23,6 +23,7 @@ class RecentSales:
     days: Floats
     sales: Floats  # NaN where there is no row, or it shows nothing
     sold_out: Flags
+    arms: Floats  # the price or the stock, where known
     periods_known: Ints  # for each group, in the whole history
     last_sales: Floats  # the day of each group's latest sale, or -inf
 
@@ -42,9 +43,11 @@ class RecentSales:
         sold_out = np.zeros(sales.shape, np.bool_)
         sales[cells] = np.where(is_shown, pulls.outcomes, np.nan)[kept]
         sold_out[cells] = pulls.sold_out[kept]
+        arms = np.full(sales.shape, np.nan)
+        arms[cells] = pulls.arms[kept]
         names = tuple(Categories(codes, groups.names).tolist())
         known = np.bincount(rows[is_shown], minlength=len(codes) + 1)
-        return cls(names, latest, sales, sold_out, known, last_sales)
+        return cls(names, latest, sales, sold_out, arms, known, last_sales)
 
     def rows_of(self, groups: Categories) -> Ints:
         known, new = {name: row for row, name in enumerate(self.names)}, len(self.names)

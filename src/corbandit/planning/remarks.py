@@ -9,6 +9,7 @@ from corbandit.model.situations import Situations
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.tables.days import day_text
 
+BY_HAND = "set by hand"
 LATELY = 7  # periods
 _BEFORE = 28  # the periods that those are compared with
 _LARGE_CHANGE = 1.5  # times

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corbandit.arrays import Flags
+from corbandit.beliefs.shelf.curves import DemandCurves
 from corbandit.errors import FileError
 from corbandit.model.files.output import check_writable, write_text
 from corbandit.model.requests import Requests
@@ -37,6 +38,7 @@ class Plan:
     requests: Requests  # each row's terms and limits
     recent: RecentSales
     needs_look: Flags  # for each row: whether its item does
+    curves: DemandCurves | None  # each row's, in a plan of prices
     ids: tuple[str, ...] = ()  # in an experiment's plan, each row's decision
 
     @property

@@ -7,12 +7,16 @@ import pandas as pd
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.forecasts import Forecaster
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
+from corbandit.beliefs.shelf.regression import at_prices
 from corbandit.errors import ModelError, OptionError
-from corbandit.model.line import Line, StockLine
+from corbandit.model.line import Line, ShelfLine, StockLine
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
+from corbandit.phrasing import argument
 from corbandit.planning.agenda import Agenda
 from corbandit.planning.order_columns import order_columns
+from corbandit.planning.price_columns import price_columns
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.planning.remarks import LATELY, Remarks, remark_on_closures, remark_on_history
 from corbandit.planning.results import Plan
@@ -21,18 +25,25 @@ from corbandit.tables.table_rows import TableRows
 
 DRAWS = 2_000
 
-_COLUMNS_BY_KIND = {StockLine.kind: order_columns}
 _POINTS = {"low": 0.1, "median": 0.5, "high": 0.9}
 _PERIODS = {1: "day", 7: "week"}
 
 
-def planned_line(model: Model) -> Line:
-    if not isinstance(model, Model) or not model.line or model.line.kind not in _COLUMNS_BY_KIND:
+def planned_line(model: Model, capacity: float | None) -> Line:
+    line = model.line if isinstance(model, Model) else None
+    if not isinstance(line, StockLine | ShelfLine):
         raise ModelError(
-            f"a plan needs a model that was built for {' or '.join(_COLUMNS_BY_KIND)}, such as "
+            "a plan needs a model that was built for stocking or shelf_pricing, such as "
             "cb.problems.stocking(price=3, cost=1)"
         )
-    return model.line
+    if capacity is not None and isinstance(line, ShelfLine):
+        raise OptionError(f"{argument('capacity')} limits quantities, not prices; leave it out")
+    return line
+
+
+def plan_rng(seed: int, requests: Requests) -> np.random.Generator:
+    """Each day's plan has luck of its own, or the same prices would be tried week after week."""
+    return np.random.default_rng([seed, abs(int(requests.situations.days.min()))])
 
 
 def laid_out(
@@ -46,16 +57,24 @@ def laid_out(
     seed: int,
 ) -> Plan:
     at, notes = requests.situations, [*history.notes, *agenda.notes]
-    length, forecast = period_length(belief), belief.forecast(at)
+    length, forecast, reasons = period_length(belief), belief.forecast(at), belief.reasons(at)
     period, remarks = _PERIODS.get(int(length), "month"), Remarks(len(at))
-    rows = recent.rows_of(at.groups)
+    rows, curves = recent.rows_of(at.groups), None
     remark_on_closures(remarks, at, (forecast.closed > 0.5) & ~recent.have_stopped(length)[rows])
-    own = _COLUMNS_BY_KIND[line.kind](belief, requests, arms, DRAWS, seed, remarks, notes)
+    if isinstance(belief, ShelfForecaster):
+        curves, unchanged = belief.curves(at), forecast.mean
+        forecast = belief.forecast(at_prices(at, arms))
+        reasons["price"] = np.divide(
+            forecast.mean, unchanged, np.ones(len(at)), where=unchanged > 0
+        )
+        own = price_columns(curves, requests, arms, remarks)
+    else:
+        own = order_columns(belief, requests, arms, DRAWS, plan_rng(seed, requests), remarks, notes)
     remark_on_history(remarks, at, recent, period, length)
 
     points = forecast.quantile(np.tile(list(_POINTS.values()), (len(at), 1)))
     columns: dict[str, Any] = {
-        line.option: _plain(arms),
+        line.option: arms if curves else _plain(arms),
         "forecast": forecast.mean.round(3),
         **{name: _plain(column) for name, column in zip(_POINTS, points.T, strict=True)},
         **own,
@@ -70,7 +89,7 @@ def laid_out(
         raise OptionError(f"a plan has its own column {name!r}; rename the history's")
     return Plan(
         pd.DataFrame(keys | columns),
-        pd.DataFrame(belief.reasons(at)),
+        pd.DataFrame(reasons),
         agenda.stopped,
         tuple(notes),
         line.option,
@@ -80,6 +99,7 @@ def laid_out(
         requests,
         recent,
         np.isin(at.groups.codes, at.groups.codes[remarks.need_look]),
+        curves,
     )
 
 

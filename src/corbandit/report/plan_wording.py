@@ -27,6 +27,20 @@ def exact(value: float) -> str:
     return "" if value != value else f"{value:,.10g}"
 
 
+def money(value: float) -> str:
+    return "" if value != value else f"{value:,.2f}" if value == round(value, 2) else exact(value)
+
+
+def signed(value: float) -> str:
+    return (
+        ""
+        if value != value
+        else f"{'-' if value < 0 else '+'}{amount(abs(value))}"
+        if value
+        else "0"
+    )
+
+
 def period_name(day: Any, period: str) -> str:
     day = pd.Timestamp(day)
     if period == "month":
@@ -45,7 +59,10 @@ def headline(plan: Plan) -> str:
         "day": f"{span} {days.max().year}",
         "week": f"the week{'s' * (first != last)} of {span}",
     }
-    return f"Plan for {when.get(plan.period, span)}" + f", {items:,} products" * (items > 1)
+    return (
+        f"{'Prices' if plan.curves else 'Plan'} for {when.get(plan.period, span)}"
+        + f", {items:,} products" * (items > 1)
+    )
 
 
 def sheet_columns(plan: Plan, rows: pd.DataFrame) -> list[SheetColumn]:
@@ -59,7 +76,10 @@ def sheet_columns(plan: Plan, rows: pd.DataFrame) -> list[SheetColumn]:
         for low, high in zip(rows["low"], rows["high"], strict=True)
     ]
     shown: dict[str, tuple[str, Callable[[Any], str]]] = {
-        plan.decided: (plan.decided.capitalize(), exact),
+        "old_price": ("Old price", money),
+        "price": ("Price", money),
+        "quantity": ("Quantity", exact),
+        "slope": ("Elasticity", str),
         "wanted": ("Wanted", exact),
         "arrives": ("Arrives", dated),
         "on_hand": ("On hand", exact),
@@ -67,12 +87,16 @@ def sheet_columns(plan: Plan, rows: pd.DataFrame) -> list[SheetColumn]:
         "forecast": ("Forecast", amount),
         "range": ("Likely range", str),
         "risk": ("Sell-out risk", lambda risk: "" if risk != risk else f"{risk:.0%}"),
-        "recent": ("Lately", amount),
-        "week_ago": ("Week ago", exact),
+        "units_change": ("Change in units", signed),
+        "profit_change": ("Change in profit", signed),
     }
-    rows = rows.assign(range=ranges)
+    keys, rows = rows, rows.drop(columns=list(plan.group_columns)).assign(range=ranges)
+    if plan.curves:
+        rows["slope"] = [_elasticity(cells) for _, cells in rows.iterrows()]
+    else:
+        shown |= {"recent": ("Lately", amount), "week_ago": ("Week ago", exact)}
     columns = [
-        *(SheetColumn(_title(name), _texts(rows[name]), True) for name in plan.group_columns),
+        *(SheetColumn(_title(name), _texts(keys[name]), True) for name in plan.group_columns),
         SheetColumn(plan.period.capitalize(), list(map(dated, rows[plan.time_column])), True),
         *(
             SheetColumn(title, list(map(show, rows[name])))
@@ -123,6 +147,23 @@ def order_reasons(plan: Plan, row: int, with_stakes: bool) -> str:
         stakes = f"A missed sale costs {margin:,.4g}{spare}."
     outcome = f"With {exact(cells['quantity'])}, the risk of running short is {cells['risk']:.0%}."
     return " ".join([*sentences, *[stakes] * with_stakes, outcome])
+
+
+def price_reasons(plan: Plan, row: int) -> str:
+    cells = plan.table.iloc[row]
+    cost = money(plan.requests.terms["cost"][row])
+    sentence = f"The elasticity is {_elasticity(cells)}, and a unit costs {cost}."
+    if not abs(cells["price"] - cells["old_price"]) > 0:
+        return sentence
+    return (
+        f"{sentence} Beside {money(cells['old_price'])}, expect {signed(cells['units_change'])} "
+        f"units and {signed(cells['profit_change'])} in profit."
+    )
+
+
+def _elasticity(cells: "pd.Series[Any]") -> str:
+    low, high = cells["elasticity_low"], cells["elasticity_high"]
+    return f"{cells['elasticity']:.1f} ({low:.1f} to {high:.1f})"
 
 
 def _title(name: str) -> str:

@@ -32,11 +32,18 @@ def plan(
     group: table_options.Group = None,
     sales: Annotated[
         str | None,
-        Option("--sales", "--outcome", metavar="COLUMN", help="The column of units sold."),
+        Option(
+            "--sales", "--units", "--outcome", metavar="COLUMN", help="The column of units sold."
+        ),
     ] = None,
     stocked: Annotated[
         str | None,
-        Option("--stocked", "--arm", metavar="COLUMN", help="The column of what was on sale."),
+        Option(
+            "--stocked",
+            "--arm",
+            metavar="COLUMN",
+            help="The column of what was on sale or, with --set-prices, of the price.",
+        ),
     ] = None,
     sold_out: Annotated[
         str | None, Option(metavar="COLUMN", help="Or the column that says whether it ran out.")
@@ -69,6 +76,19 @@ def plan(
     service_level: Annotated[
         float | None, Option(help="In place of costs: the chance of meeting all demand, as 0.95.")
     ] = None,
+    set_prices: Annotated[
+        bool, Option("--set-prices", help="Plan shelf prices, and not quantities.")
+    ] = False,
+    ending: Annotated[float | None, Option(help="What every price ends in, as 0.99.")] = None,
+    max_change: Annotated[
+        float | None, Option(help="The largest change of a price, in per cent.")
+    ] = None,
+    min_days: Annotated[
+        float | None, Option(help="The least time between two changes of a price.")
+    ] = None,
+    clearance: Annotated[
+        bool, Option("--clearance", help="Let a price fall below its cost.")
+    ] = False,
     model: Annotated[
         str | None, Option(metavar="FILE", help="A model that has these terms already.")
     ] = None,
@@ -89,28 +109,34 @@ def plan(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """From a sales history to an order sheet."""
+    """From a sales history to an order sheet, or to a price list."""
     from corbandit.planning.plan import plan as make_plan
     from corbandit.problems.builders import required_line
 
     plan_options.check_outputs(out, html, [*history, items, future, model])
     terms = {"price": price, "cost": cost, "salvage": salvage, "holding": holding}
     terms |= {"lead_time": lead_time, "shelf_life": shelf_life, "service_level": service_level}
+    terms |= {"ending": ending, "max_change": max_change, "min_days": min_days}
+    terms["clearance"] = 1 if clearance else None
     given = {name: value for name, value in terms.items() if value is not None}
     if example := _example(history):
         history, given = [str(example.path)], required_line(example.model).terms | given
         time, group = time or example.columns["time"], group or [example.columns["group"]]
-    lacking = [name for name in ("price", "cost") if name not in given and not model]
+    needed = () if model else ("cost",) if set_prices else ("price", "cost")
+    lacking = [name for name in needed if name not in given]
     if service_level is not None and len(lacking) == 2:
         lacking = []
-    if lacking and items is None:
+    if lacking and items is None and not set_prices:  # a history of prices may have the costs
         raise OptionError(
             f"give --{' and --'.join(lacking)}, or --service-level alone, or --items with a "
             "column for each"
         )
+    built = _model(model, given | dict.fromkeys(lacking, 0.0), set_prices)
     columns = {"sales": sales, "stocked": stocked, "demand": demand, "sold_out": sold_out}
+    if required_line(built).kind != "stocking":
+        columns = {"units": sales, "arm": stocked, "state": demand, "sold_out": sold_out}
     made = make_plan(
-        _model(model, given | dict.fromkeys(lacking, 0.0)),
+        built,
         history,
         features=shared.parse_pairs("--feature", feature, "NAME=category or NAME=number"),
         holidays=holidays,
@@ -134,13 +160,17 @@ def _example(history: list[str]) -> "HistoryJob | None":
     return read_jobs().get(history[0])
 
 
-def _model(source: str | None, terms: dict[str, Any]) -> "Model":
+def _model(source: str | None, terms: dict[str, Any], set_prices: bool) -> "Model":
     from corbandit.cli.commands.model.typed_problem import typed_model
-    from corbandit.problems.builders import stocking
+    from corbandit.problems.builders import required_line, shelf_pricing, stocking
 
-    if source is None:
-        return stocking(**terms)
-    return typed_model(source).with_terms(terms) if terms else typed_model(source)
+    if source is not None:
+        return typed_model(source).with_terms(terms) if terms else typed_model(source)
+    plain = shelf_pricing() if set_prices else stocking(price=0, cost=0)
+    for name in terms.keys() - required_line(plain).term_names:
+        remedy = "has no meaning with" if set_prices else "needs"
+        raise OptionError(f"--{name.replace('_', '-')} {remedy} --set-prices; change one of them")
+    return plain.with_terms(terms) if set_prices else stocking(**terms)
 
 
 def _check_stated(made: "Plan", lacking: list[str]) -> None:

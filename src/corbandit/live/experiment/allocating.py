@@ -72,8 +72,11 @@ def allocate(
     """This is the slow part of a decision, so the session should be a reader's."""
     learner, summary, name = reader.learner(session), session.summary, session.offering.name
     rng = rng or np.random.default_rng([session.settings.seed, session.next_seq])
-    if summary.is_concluded and requests.fixed is None:  # a plan explores nothing
-        found = Allocations.of_draws(_final_arms(session, learner, requests, rng)[:, None])
+    if summary.is_concluded:
+        arms = _final_arms(session, learner, requests, rng)
+        if requests.fixed is not None:
+            arms = np.where(np.isnan(requests.fixed), arms, requests.fixed)
+        found = Allocations.of_draws(arms[:, None])
     else:
         found = learner.allocate(requests, draws, rng)
     made, until = [], _expiry(session)

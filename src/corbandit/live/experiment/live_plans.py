@@ -29,7 +29,7 @@ from corbandit.planning.agenda import Agenda, draw_up
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.planning.remarks import first_rows
 from corbandit.planning.results import Plan
-from corbandit.planning.sheets import DRAWS, laid_out, planned_line
+from corbandit.planning.sheets import DRAWS, laid_out, plan_rng, planned_line
 from corbandit.policies.deciding import Rules
 from corbandit.policies.ordering.horizons import period_length
 from corbandit.store import events
@@ -54,7 +54,10 @@ def live_plan(
     while True:
         with log.reading() as session:
             offering, seed = session.offering, session.settings.seed
-            line, belief = planned_line(offering.current_model), reader.learner(session).belief
+            line, belief = (
+                planned_line(offering.current_model, capacity),
+                reader.learner(session).belief,
+            )
             if not isinstance(belief, Forecaster):
                 raise OptionError("only auto forecasts demand, as a plan needs; use choose instead")
             history = _history(session, reading)
@@ -97,7 +100,7 @@ def _drafted(session: Session, reader: LogReader, agenda: Agenda, capacity: floa
     requests = replace(batch.requests, capacity=capacity, fixed=fixed)
     # These depend on each other, so no lone request may find them.
     keys = [f"plan {key}" for key in batch.allocation_keys]
-    rng = np.random.default_rng(session.settings.seed)
+    rng = plan_rng(session.settings.seed, requests)
     allocations = allocating.allocate(session, reader, requests, keys, DRAWS, rng)
     return _Draft(batch._replace(allocation_keys=keys), days, requests, allocations)
 
@@ -161,6 +164,8 @@ def _stands(session: Session, draft: _Draft, row: int, stock: float | None) -> b
 def _stocks(requests: Requests) -> list[float | None]:
     """What each row's day has on sale apart from its own order, where the items say."""
     at = requests.situations
+    if "shelf_life" not in requests.terms:
+        return [None] * len(requests)
     position = Position.of(requests.items, at.groups, requests.terms)
     is_known = first_rows(at) & ~np.isnan(requests.item_column("on_hand", np.nan))
     pairs = zip(position.on_sale.tolist(), is_known.tolist(), strict=True)

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import corbandit as cb
+
+JUICE = cb.problems.shelf_pricing(cost=6)
+NAMED = {"time": "date", "group": "item", "arm": "price", "outcome": "units"}
+WEEKS = pd.date_range("2025-01-06", periods=25, freq="7D")
+
+
+@pytest.fixture(scope="module")
+def sales():
+    """Demand is 500 at a price of 10, with an elasticity of -3. Only the first price has moved."""
+    rng = np.random.default_rng(0)
+    prices = np.column_stack([np.resize([8.0, 12, 10], 24), np.full(24, 10)]).ravel()
+    columns = {"price": prices, "units": rng.poisson(500 * (prices / 10) ** -3)}
+    return pd.DataFrame({"date": WEEKS[:24].repeat(2), "item": ["moved", "still"] * 24, **columns})
+
+
+def test_the_forecast_and_the_changes_are_at_the_new_price(sales):
+    future = pd.DataFrame({"item": ["moved", "still"], "price": [12.5, None]})
+    plan = cb.plan(JUICE, sales, future=future, **NAMED)
+    moved, still = plan.table.itertuples()
+    assert (moved.old_price, moved.price) == (10, 12.5)
+    assert moved.forecast == pytest.approx(256, rel=0.1)
+    assert moved.units_change == pytest.approx(256 - 500, rel=0.15)
+    assert moved.profit_change == pytest.approx(6.5 * 256 - 4 * 500, abs=150)
+    assert plan.reasons["price"][0] == pytest.approx(256 / 500, rel=0.12)
+    assert "beyond the prices charged so far" in moved.note
+    assert (still.note, still.price != 10) == ("slope unknown: a trial move", True)
+    assert plan.html().count("<polyline") == 2
+
+
+def test_the_historys_latest_cost_holds_unless_the_item_has_one(sales):
+    costed = sales.assign(cost=np.where(sales["date"] < WEEKS[20], 1, 11))
+    plan = cb.plan(JUICE, costed, items={"still": {"cost": 13, "highest": 12}}, **NAMED)
+    assert list(plan.requests.terms["cost"]) == [11, 13]
+    assert "its cost is above its highest price" in plan.table["note"][1]
+
+
+def test_earlier_plans_tell_which_prices_were_drawn(sales):
+    future = pd.DataFrame({"item": ["moved", "still"], "price": [9, None]})
+    first = cb.plan(JUICE, sales, future=future, **NAMED)
+    week = first.table[["date", "item", "price"]].assign(units=500)
+    notes = cb.plan(JUICE, pd.concat([sales, week]), plans=first, **NAMED).notes
+    assert "1 of the rows had the price that was planned for them" in notes
+
+
+def test_an_experiment_makes_the_same_price_list(sales, tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(sales, **NAMED)
+    live = shop.plan(group="item")
+    pd.testing.assert_frame_equal(live.table, cb.plan(JUICE, sales, **NAMED).table)
+    assert shop.plan(group="item").ids == live.ids
+
+
+def test_the_command_refuses_what_is_for_the_other_kind_of_plan(cli, sales, tmp_path):
+    sales.to_csv(path := tmp_path / "sales.csv", index=False)
+    assert "'moved' has no cost" in cli("plan", path, "--set-prices").err
+    assert "--lead-time has no meaning" in cli("plan", path, "--set-prices", "--lead-time", 1).err
+    assert "--ending needs" in cli("plan", path, "--price", 3, "--cost", 1, "--ending", 0.9).err
+    assert "not prices" in cli("plan", path, "--set-prices", "--capacity", 5).err
