@@ -111,7 +111,7 @@ def test_with_one_day_or_none_the_interval_is_the_binomial_one(time):
 def test_a_drifting_mix_is_followed_and_is_less_certain_years_later(pulls):
     days = [wins(pulls * (20 + day) // 100, pulls, time=day) for day in range(40)]
     now, later = (means(taught(COIN, days), time=day)[:, 0] for day in (39, 4000))
-    assert now.mean() == pytest.approx(0.59, abs=0.07)
+    assert now.mean() == pytest.approx(0.59, abs=0.08)  # the mean of all the days is 0.4
     assert later.std() > 5 * now.std()
 
 

@@ -330,7 +330,7 @@ def _no_vaguer(change: Floats, cov: Floats, prior: Floats) -> Floats:
 
     Forgetting and renewing are not exact, so a prior can't always be taken back out whole.
     """
-    scales = np.sqrt(np.outer(prior, prior))
+    scales = np.outer(np.sqrt(prior), np.sqrt(prior))
     values, axes = np.linalg.eigh(np.linalg.inv(cov / scales) + change * scales)
     return np.asarray(change + axes * np.maximum(_VAGUEST - values, 0) @ axes.T / scales)
 
