@@ -1,6 +1,5 @@
 """What a group is usually asked under, where its terms and arms come with each decision."""
 
-import math
 from collections.abc import Sequence
 
 from corbandit.live.experiment.state.session import Session
@@ -14,7 +13,7 @@ _RECENT = 20  # decisions whose arms make up a group's list, since some may have
 
 
 def usual_requests(
-    session: Session, groups: Sequence[str | None], context: Context = (), day: float = math.nan
+    session: Session, groups: Sequence[str | None], context: Context = (), day: float | None = None
 ) -> Requests:
     """A request for each group, as reports and plans see it. None is a typical group."""
     inquiries = [as_usual(session, Inquiry(context=context, group=group)) for group in groups]
