@@ -137,6 +137,19 @@ def test_demand_seen_whole_needs_no_range_and_holidays_count(quantities):
     assert holiday > 150
 
 
+def test_shelf_prices_get_an_elasticity_and_no_states(cli, tmp_path):
+    prices, model = np.tile([2.0, 3, 4], 10), cb.problems.shelf_pricing(cost=1)
+    units = np.random.default_rng(0).poisson(2000 * prices**-2.5)
+    log = pd.DataFrame({"date": pd.date_range("2025-01-01", periods=30), "item": "tea"})
+    log.assign(price=prices, units=units).to_csv(tmp_path / "log.csv", index=False)
+    found = cb.estimate(model, tmp_path / "log.csv", arm="price", outcome="units", group="item")
+    assert found.elasticity == found.by_group["tea"].elasticity
+    assert found.elasticity.low < -2.5 < found.elasticity.high < -1
+    assert found.states == {}
+    flags = "--arm", "price", "--outcome", "units", "--plot", tmp_path / "plot.png"
+    assert "Elasticity" in cli("estimate", "shelf_pricing:cost=1", tmp_path / "log.csv", *flags).out
+
+
 def test_an_untried_price_lies_between_its_neighbours_though_the_check_fails():
     model = cb.problems.pricing([9, 10, 11, 12, 13, 14], cost=8)
     found = cb.estimate(model, sales([10, 11, 13, 14], np.array([300, 600, 300, 450]), 10**6))

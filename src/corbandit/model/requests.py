@@ -39,6 +39,7 @@ class Requests:
     position: Position | None = None  # as the earliest row of each row's group begins; or `items`'
     capacity: float | None = None  # what the rows of one day may use between them
     fixed: Floats | None = None  # arms that stand whatever the policy thinks, and NaN elsewhere
+    stock: Floats | None = None  # rows x 2: a shelf's units left and its last day; or `items`'
     coming: Situations | None = None  # later days whose features are known already
 
     @classmethod
@@ -97,6 +98,7 @@ class Requests:
             menu_of=self.menu_of[rows],
             baselines=self.baselines[rows],
             position=None if self.position is None else self.position[rows],
+            stock=None if self.stock is None else self.stock[rows],
             fixed=None if self.fixed is None else self.fixed[rows],
         )
 

@@ -31,10 +31,12 @@ def plot_estimate(
 ) -> Figure:
     rows = max(len(estimate.arms), len(estimate.states) + len(estimate.groups))
     height = 2 + min(0.22 * rows, 0.15 * min(rows, _MOST_LABELS) + 1)
-    with panels(path, ax, 10, height, ncols=3, width_ratios=(3, 3, 1.6)) as drawn:
+    mix = [draw_mix] if estimate.states else []
+    widths = (3, 3, 1.6)[1 - len(mix) :]
+    with panels(path, ax, 10, height, ncols=len(widths), width_ratios=widths) as drawn:
         # The means are the main panel, but on a figure of our own the mix stands to their left.
-        order = [draw_mix, draw_means, _draw_chances]
-        order = order if drawn.is_own else [*order[1:], draw_mix]
+        order = [draw_means, _draw_chances]
+        order = [*mix, *order] if drawn.is_own else [*order, *mix]
         for draw, axes in zip(order, drawn.axes, strict=False):
             draw(axes, estimate)
         if drawn.is_own:

@@ -112,6 +112,12 @@ class NewExperiment(_Body):
     """A country, with an optional region, such as "DE-BY"."""
     timezone: str | None = None
     """Where the shop's days begin and end, such as "Australia/Sydney"."""
+    stock: float | None = None
+    """The units that prices must make last `until` a day."""
+    budget: float | None = None
+    """The money that bids must make last `until` a day, or `per` period, such as "1d"."""
+    until: str | None = None
+    per: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -7,14 +7,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from corbandit.analysis.estimation.elasticities import Elasticity, elasticities
 from corbandit.analysis.estimation.estimates import Estimate
 from corbandit.analysis.estimation.estimators import MAXIMUM_LIKELIHOOD, find_estimator
 from corbandit.analysis.estimation.from_outlook import estimate_from_outlook
 from corbandit.analysis.estimation.logs import PullLog, group_sizes, read_log, summed_and_mixed
 from corbandit.analysis.estimation.summary import summarise_group
 from corbandit.arrays import Floats
-from corbandit.beliefs.belief import Setup
+from corbandit.beliefs.belief import Belief, Setup
 from corbandit.beliefs.regression.calendar import checked_region
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.errors import DataError, OptionError
 from corbandit.model.features import Features
 from corbandit.model.line import OfferLine
@@ -131,8 +133,16 @@ def estimate_log(
         if group != asked.group:
             rng = np.random.default_rng(seed)
             [(arms, means, *_)] = belief.outlooks(request_for(group), min(draws, _GROUP_DRAWS), rng)
-        by_group[group] = summarise_group(model, arms, means, size)
-    return replace(found, by_group=by_group, effects=tuple(belief.effects(asked.group)))
+        own_slope = _elasticity(belief, request_for(group))
+        by_group[group] = replace(summarise_group(model, arms, means, size), elasticity=own_slope)
+    effects, elasticity = tuple(belief.effects(asked.group)), _elasticity(belief, request)
+    return replace(found, by_group=by_group, effects=effects, elasticity=elasticity)
+
+
+def _elasticity(belief: Belief, request: Requests) -> Elasticity | None:
+    if not isinstance(belief, ShelfForecaster):
+        return None
+    return elasticities(belief.curves(request.situations))[0]
 
 
 def _with_past(listed: Floats, played: Floats, counts: Floats) -> Floats:

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from corbandit.analysis.check.model_check import ModelCheck
+from corbandit.analysis.estimation.elasticities import Elasticity
 from corbandit.beliefs.belief import Effect
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class GroupEstimate:
     low: float
     high: float
     probability_best: float
+    elasticity: Elasticity | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ class Estimate:
     doubted: bool
     by_group: dict[str, GroupEstimate] = field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
+    elasticity: Elasticity | None = None  # for shelf prices, which have no states
 
     @property
     def mix(self) -> dict[str, float | None]:
@@ -103,6 +106,7 @@ class Estimate:
             "doubted": self.doubted,
             "by_group": {name: asdict(group) for name, group in self.by_group.items()},
             "effects": [asdict(effect) for effect in self.effects],
+            "elasticity": self.elasticity and asdict(self.elasticity),
         }
 
     def plot(self, path: str | PathLike[str] | None = None, *, ax: "GivenAxes" = None) -> "Figure":

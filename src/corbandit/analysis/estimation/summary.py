@@ -79,6 +79,7 @@ def summarise_open(
     shares = np.column_stack([outlook.mixes.mean(axis=0), *share_intervals(outlook.mixes)])
     names = map(as_name, outlook.states.tolist())
     states = {name: StateEstimate(*of) for name, of in zip(names, shares.tolist(), strict=True)}
+    states = states if len(states) > 1 else {}
     return Estimate(POSTERIOR_MEAN, _plain(pulls.counts.sum()), arms, states, (), check, False)
 
 

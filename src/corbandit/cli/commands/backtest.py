@@ -60,6 +60,8 @@ def backtest(
     capacity: Annotated[
         float | None, Option(help="What one period's orders may use between them.")
     ] = None,
+    budget: Annotated[float | None, Option(help="What bids may spend, in all or --per.")] = None,
+    per: Annotated[str | None, Option(help="How often the budget is renewed: 1d.")] = None,
     policies: Annotated[
         list[str],
         Option("--policies", "--policy", "-p", help="name or name:option=value,...; repeatable."),
@@ -112,6 +114,8 @@ def backtest(
             holidays=holidays,
             items=items,
             capacity=capacity,
+            budget=budget,
+            per=per,
             policies=typed_policies(shared.split_policies(policies)),
             baseline=baseline,
             holdout=holdout,

@@ -86,7 +86,9 @@ def estimate(
             _print_effects(
                 found, _HIDDEN_VALUES.get(model.line.kind, "demand") if model.line else ""
             )
-            _print_mix(found)
+            _print_elasticities(found)
+            if found.states:
+                _print_mix(found)
     finally:  # a closed pipe, as after `| head`, must not lose the file
         if plot:
             found.plot(plot)
@@ -146,6 +148,24 @@ def _print_groups(found: "Estimate") -> None:
         print_table(("Group", "Best arm", "Pulls", "Mean", "95% interval", "Best"), rows, left=2)
     if len(shown) < len(largest):
         say(f"The largest {len(shown)} of {len(largest):,} groups; --json has them all.")
+
+
+def _print_elasticities(found: "Estimate") -> None:
+    by_group = {name: group.elasticity for name, group in found.by_group.items()}
+    slopes = [(name, of) for name, of in (by_group or {"": found.elasticity}).items() if of]
+    rows = [
+        (
+            name,
+            figure(of.mean) + "*" * (of.lowest_price == of.highest_price),
+            interval(of.low, of.high),
+        )
+        for name, of in slopes[:_MOST_ROWS]
+    ]
+    if rows:
+        say()
+        print_table(("Group", "Elasticity", "95% interval"), rows)
+    if any(row[1].endswith("*") for row in rows):
+        say("* Its price has never moved, so this is a guess from other products.")
 
 
 def _print_effects(found: "Estimate", hidden_value: str) -> None:

@@ -1,6 +1,7 @@
 """`backtest`: what policies, and the rules that people use instead, would have earned."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from corbandit.beliefs.regression.calendar import checked_region
 from corbandit.errors import ModelError, OptionError, listing
 from corbandit.evaluate.backtests.caveats import caveats
 from corbandit.evaluate.backtests.comparing import Contest
+from corbandit.evaluate.backtests.history import History
 from corbandit.evaluate.backtests.jobs import read_jobs
 from corbandit.evaluate.backtests.reading import counts_units, read_history
 from corbandit.evaluate.backtests.scores import RIVALS, Backtest
@@ -26,6 +28,7 @@ from corbandit.model.model import Model
 from corbandit.options import Delay, NonNegative, Runs, Seed, checked
 from corbandit.phrasing import argument
 from corbandit.policies.base import Policy
+from corbandit.policies.pacing import Allowance, checked_allowance
 
 WARM_UP = 14  # periods
 
@@ -44,6 +47,8 @@ def backtest(
     holidays: str | None = None,
     items: Any = None,
     capacity: float | None = None,
+    budget: float | None = None,
+    per: str | None = None,
     policies: Policies = "auto",
     baseline: Any = None,
     holdout: float | None = None,
@@ -69,7 +74,8 @@ def backtest(
     `holidays` is a country with an optional region, such as "DE-BY". `items` is a table of each
     group's terms, limits and starting stock, and `capacity` is what one period's orders may use.
     In stocking, each group's first `warm_up` periods (14) are given whole. They aren't scored, and
-    nor are those before its first order arrives.
+    nor are those before its first order arrives. Bids may have a `budget`, for the whole
+    history or `per` period, such as "1d".
 
     `baseline` (an arm, or one for each group), `holdout` and `max_step` are an experiment's rules,
     and a result arrives after `delay` further periods. With any of the last three, each policy is
@@ -112,8 +118,21 @@ def backtest(
     for name, policy in named.items():
         if (past.keeps or capacity is not None) and policy.title != "auto":
             raise OptionError(f"{name} can't order stock that keeps or share a capacity; use auto")
+    if allowance := checked_allowance(model.line, budget=budget, per=per):
+        if holdout or max_step or split or any(of.title != "auto" for of in named.values()):
+            raise OptionError("a budget is for auto alone, with no holdout, max_step or split")
+        past = _within(allowance, past)
+        notes.append("every method kept to the budget, but a shortfall is against having none")
     notes += caveats(past, columns["state"])
     return Contest(past, named, rules, delay, seeds, scheduler, progress).result(notes)
+
+
+def _within(budget: Allowance, past: History) -> History:
+    if past.truth.is_censored.any():
+        raise OptionError(f"a budget needs each auction's rival bid, as {argument('state')}")
+    if budget.per and past.instants is None:
+        raise OptionError(f"a budget for each period needs the dates, as {argument('time')}")
+    return replace(past, budget=budget if budget.per else budget._replace(pulls=len(past)))
 
 
 def _with_example(

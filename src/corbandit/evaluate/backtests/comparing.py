@@ -9,6 +9,7 @@ import numpy as np
 
 from corbandit.analysis.gain import pulls_to_show
 from corbandit.beliefs.belief import Belief
+from corbandit.evaluate.backtests.budgets import best_fixed_bids, until_spent
 from corbandit.evaluate.backtests.hindsight import best_fixed_arms, ceiling
 from corbandit.evaluate.backtests.history import History, rows_by_value
 from corbandit.evaluate.backtests.limits import all_within_limits
@@ -117,9 +118,12 @@ class Contest:
             settings.append(setting)
         if history.truth.actual is not None and not history.keeps:  # stock doesn't tell the orders
             found[ACTUAL] = record_of(history, history.truth.actual)
-        if not np.isnan(history.requests.baselines[history.played]).any():
-            found[BASELINE] = record_of(history, history.requests.baselines)
-        if not history.keeps:
+        if not np.isnan((usual := history.requests.baselines)[history.played]).any():
+            usual = until_spent(history, history.budget, usual) if history.budget else usual
+            found[BASELINE] = record_of(history, usual)
+        if history.budget:
+            found[BEST_FIXED] = record_of(history, best_fixed_bids(history, history.budget))
+        elif not history.keeps:
             arms = best_fixed_arms(history)
             arms = all_within_limits(history, arms) if history.is_stocking else arms
             found[BEST_FIXED] = record_of(history, arms)

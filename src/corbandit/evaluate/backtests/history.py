@@ -14,6 +14,7 @@ from corbandit.evaluate.backtests.truth import Truth
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Selection
+from corbandit.policies.pacing import Allowance
 
 _PLAIN_COLUMNS = ("lines", "parts", "periods", "played", "scored")
 
@@ -32,6 +33,7 @@ class History:
     period_days: float  # how long a period of stocking lasts
     played: Flags  # the other rows are given whole
     scored: Flags  # the played rows, once a first order can have arrived
+    budget: Allowance | None = None
 
     @property
     def model(self) -> Model:

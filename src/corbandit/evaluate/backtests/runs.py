@@ -8,6 +8,7 @@ import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.beliefs.belief import Belief, Setup
+from corbandit.evaluate.backtests.budgets import PacedBidder
 from corbandit.evaluate.backtests.history import History, rows_by_value
 from corbandit.evaluate.backtests.replay import Replay
 from corbandit.evaluate.playing import play
@@ -46,7 +47,8 @@ class PolicyRun:
             play(LearnerForEachGroup(self.policy, setup), world, self.rules, self.seed)
             return Played(world.arms, None)
         learner = start_learner(self.policy, setup)
-        play(learner, world, self.rules, self.seed)
+        budget = self.history.budget
+        play(PacedBidder(learner, budget) if budget else learner, world, self.rules, self.seed)
         return Played(world.arms, learner.belief)
 
 

@@ -72,6 +72,7 @@ def allocate(
     """This is the slow part of a decision, so the session should be a reader's."""
     learner, summary, name = reader.learner(session), session.summary, session.offering.name
     rng = rng or np.random.default_rng([session.settings.seed, session.next_seq])
+    requests = reader.accounts.paced(session, requests, learner.belief)
     if summary.is_concluded:
         arms = _final_arms(session, learner, requests, rng)
         if requests.fixed is not None:

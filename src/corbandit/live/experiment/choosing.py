@@ -12,6 +12,7 @@ from corbandit.errors import ConflictError, OptionError
 from corbandit.forking import renew_after_fork
 from corbandit.live import batches
 from corbandit.live.experiment import allocating
+from corbandit.live.experiment.accounts import Accounts
 from corbandit.live.experiment.allocating import NewAllocation
 from corbandit.live.experiment.decisions import (
     Asked,
@@ -105,7 +106,8 @@ class Chooser:
             for key, each in ready.items()
             if each is not None
         }
-        made = dict(zip(new, log_decisions(session, batch, new, logged, days), strict=True))
+        decided = log_decisions(session, batch, new, logged, days, accounts=self._reader.accounts)
+        made = dict(zip(new, decided, strict=True))
         by_key |= {event.key: event for event in made.values()}
         answers = [made.get(row) or by_key[key] for row, key in enumerate(batch.keys)]
         return [Decision.of(it, row in made, it.seq in void) for row, it in enumerate(answers)]
@@ -136,6 +138,7 @@ def log_decisions(
     days: Mapping[int, PlannedDay],
     stocks: Sequence[float | None] = (),
     rules: Rules | None = None,
+    accounts: Accounts | None = None,
 ) -> list[Event]:
     """Sample a decision for each of these rows from its allocation, under the rules in force.
 
@@ -160,6 +163,9 @@ def log_decisions(
     decided = decide_in_turn(
         shares, batch.requests[np.array(used)], inquiry_of, rules, last_arms, np.array(luck)
     )
+    if accounts is not None and accounts.catch_up(session):
+        each = batch.requests[np.array(used)[inquiry_of]], [shares[at] for at in inquiry_of]
+        decided = accounts.within_limits(session, *each, decided)
     columns = [
         inquiry_columns(session, each, on_hand=stocks[at] if stocks else None)
         for at, each in zip(used, inquiries, strict=True)

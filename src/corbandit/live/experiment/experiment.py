@@ -92,6 +92,10 @@ class Experiment:
         items: Any = None,
         holidays: str | None = None,
         timezone: str | None = None,
+        stock: float | None = None,
+        until: date | str | None = None,
+        budget: float | None = None,
+        per: timedelta | str | None = None,
         clock: Clock | None = None,
     ) -> Self:
         """Start an experiment in a `Store`, or at a path or URL. A name that is taken is refused.
@@ -108,6 +112,10 @@ class Experiment:
         `items` is a table with each group's own terms, prices and baseline, as for `set_items`.
         `holidays` is a country with an optional region, such as "DE-BY". `timezone`, such as
         "Australia/Sydney", says when the shop's days begin; without it, a time's own zone does.
+
+        Prices make a `stock` last `until` a day, as they do for an item's `on_hand` and `last`.
+        Bids make a `budget` last `until` a day, or `per` period, such as "1d". A pending decision
+        holds all that it might use, and one that the rest can't cover gets a `ConflictError`.
         """
         name = checked_text("experiment's name", name)
         require_model(model, "an experiment")
@@ -117,6 +125,7 @@ class Experiment:
             model, listed, chosen, seed=seed, floor=floor, window=window, silence=silence,
             half_life=half_life, features=features, baseline=baseline, holdout=holdout,
             holdout_by=holdout_by, max_step=max_step, holidays=holidays, timezone=timezone,
+            stock=stock, until=until, budget=budget, per=per,
         )  # fmt: skip
         try:
             content = json.dumps(model_file.packed(model), allow_nan=False)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -21,6 +22,7 @@ from corbandit.options import Seed, checked
 from corbandit.phrasing import argument
 from corbandit.policies.base import Policy
 from corbandit.policies.deciding import Rules
+from corbandit.policies.pacing import Allowance, checked_allowance
 from corbandit.policies.registry import PolicyLike, as_policy, build_policy, is_built_in
 from corbandit.policies.starting import start_learner
 
@@ -42,6 +44,7 @@ class Settings:
     timezone: str | None = None
     holdout_by: Literal["decision", "group"] = "decision"  # a decision's lot is its customer's
     held_out_groups: Sequence[str] = ()  # in place of a share
+    allowance: Sequence[Any] | None = None  # the amount, the last day or None, and the period
 
     @classmethod
     def resolved(cls, model: Model, items: Items, policy: Policy, **given: Any) -> "Settings":
@@ -52,6 +55,7 @@ class Settings:
         if by == "group" and not (share or groups):
             raise OptionError(f"give the groups' share, such as {argument('holdout', 0.2)}")
         seed, window, silence, zone = map(given.get, ("seed", "window", "silence", "timezone"))
+        limit = _checked_limit(model, policy, given)
         settings = cls(
             str(policy),
             policy,
@@ -68,6 +72,7 @@ class Settings:
             timezone=None if zone is None else checked_timezone(zone).key,
             holdout_by="group" if groups else by,
             held_out_groups=groups,
+            allowance=limit and [limit.amount, None if limit.per else limit.last, limit.per],
         )
         settings._check_window()
         checks.check_holdout(settings.rules, settings.baseline, items)
@@ -100,6 +105,14 @@ class Settings:
     @property
     def rules(self) -> Rules:
         return Rules(self.floor, self.holdout or 0.0, self.max_step, (*self.held_out_groups,))
+
+    @property
+    def limit(self) -> Allowance | None:
+        """The whole experiment's stock or budget."""
+        if self.allowance is None:
+            return None
+        amount, last, per = self.allowance
+        return Allowance(amount, math.inf if last is None else last, per)
 
     def lot(self, group: str | None, customer: str | None) -> float | None:
         """The holdout's lot, uniform on [0, 1), where it isn't each decision's own."""
@@ -169,6 +182,22 @@ class Settings:
 
 def uniform_of(digest: bytes) -> float:
     return (int.from_bytes(digest[:8]) >> 11) / 2**53
+
+
+def _checked_limit(model: Model, policy: Policy, given: dict[str, Any]) -> Allowance | None:
+    limit = checked_allowance(model.line, *map(given.get, ("stock", "until", "budget", "per")))
+    if limit is None:
+        return None
+    if limit.last == math.inf and not limit.per:
+        raise OptionError(f"say how long the budget must last, as with {argument('per', '1d')}")
+    if policy.name != "auto":
+        raise OptionError(f"{policy} can't make a stock or a budget last; use auto")
+    if given["holdout"] or (given["budget"] is not None and (given["floor"] or given["max_step"])):
+        raise OptionError(
+            "a holdout would draw on the same stock or budget, so its comparison would be false, "
+            "and a floor or max_step could break a budget; leave them out"
+        )
+    return limit
 
 
 def _share_or_groups(holdout: Any) -> tuple[Any, list[str]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.live.experiment import checkpoints
+from corbandit.live.experiment.accounts import Accounts
 from corbandit.live.experiment.ordering import Bookmark, results_after, still_holds
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.results import pulls_of, tickets_of
@@ -44,6 +45,7 @@ class LogReader:
         self._seen = 0, 0  # the event that the learner is up to date with, and its time
         self._stamp, self._erased, self._stretch = "", 0, _STRETCH
         self.unsaved: dict[Bookmark, str] = {}
+        self.accounts = Accounts()
 
     def learner(self, session: Session, is_patient: bool = True) -> Learner:
         """If patient, it keeps its learner after a customer is forgotten, until a checkpoint that

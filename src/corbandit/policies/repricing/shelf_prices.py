@@ -13,6 +13,7 @@ from corbandit.errors import DataError
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.ordering.horizons import period_length
+from corbandit.policies.repricing.markdowns import stock_values
 from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
 
 _BEYOND = 1.2  # a price goes at most so many times beyond those that the item has had
@@ -26,13 +27,15 @@ def shelf_prices(
     """A group's rows are successive prices, each of which steps on from the one before."""
     at, curves = requests.situations, belief.curves(requests.situations)
     shown = ShownPrices(_current_prices(requests, curves), curves.since.copy())
-    horizon = _HORIZON / period_length(belief)
+    values, periods_left = stock_values(belief, requests, curves)
+    horizon = np.minimum(_HORIZON / period_length(belief), periods_left)
     days = np.floor(np.nan_to_num(at.days))
     prices, reach = np.zeros(len(requests)), np.zeros((len(requests), 2))
     for day in np.unique(days):
         rows = np.flatnonzero(days == day)
         now = ShownPrices(shown.prices[rows], shown.since[rows])
-        prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, horizon, rng)
+        stock = values[rows], horizon[rows]
+        prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, *stock, rng)
         changed = np.full(len(at.groups.names) + 1, np.nan)
         changed[at.groups.codes[rows]] = np.where(prices[rows] != now.prices, prices[rows], np.nan)
         later = ~np.isnan(changed[at.groups.codes])
@@ -44,14 +47,15 @@ def _one_period(
     curves: DemandCurves,
     requests: Requests,
     shown: ShownPrices,
-    horizon: float,
+    stock_value: Floats,
+    horizon: Floats,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The prices, and the lowest and highest that the shop's rules would allow."""
     tried = np.fmin(curves.lowest, shown.prices), np.fmax(curves.highest, shown.prices)
     near = np.array([tried[0] / _BEYOND, tried[1] * _BEYOND])
     aims = allowed_prices(requests, shown, near, in_one_step=False)
-    profits = (aims - requests.terms["cost"][:, None]) * curves.units_at(aims)
+    profits = (aims - (requests.terms["cost"] + stock_value)[:, None]) * curves.units_at(aims)
     best = aims[np.arange(len(aims)), profits.argmax(axis=1)]
     wanted = best * np.exp(_signs(requests, rng) * _trial_sizes(curves, best, horizon))
     wanted = np.where(np.isnan(curves.first), shown.prices, wanted)
@@ -69,7 +73,7 @@ def _rounded(wanted: Floats, points: Floats, rng: np.random.Generator) -> Floats
     return np.where(wanted - below > rng.random(len(wanted)) * (above - below), above, below)
 
 
-def _trial_sizes(curves: DemandCurves, best: Floats, horizon: float) -> Floats:
+def _trial_sizes(curves: DemandCurves, best: Floats, horizon: Floats) -> Floats:
     """A move's cost and what it teaches both grow with its square, so it pays or it doesn't.
 
     The best price is cost * s / (s - 1) for a steepness s, which turns doubt about s into loss.

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
+from corbandit.analysis.estimation.elasticities import Elasticity as Elasticity
 from corbandit.analysis.uplift import Uplift
 from corbandit.beliefs.belief import Effect
 
@@ -52,14 +53,13 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Elasticity:
-    """The per cent by which units change when the latest shelf price rises by one per cent."""
+class Leftover:
+    """An item's stock or, with no group, the whole experiment's stock or budget."""
 
-    mean: float
-    low: float
-    high: float
-    lowest_price: float  # that has been charged. If it is also the highest,
-    highest_price: float  # the figures come from other items, or are only a guess
+    group: str | None
+    amount: float
+    left: float
+    held: float  # of what is left, for pending decisions
 
 
 @dataclass(frozen=True)
@@ -164,6 +164,7 @@ class Report:
     max_step: int | None = None
     limit: Limit | None = None
     elasticity: Elasticity | None = None
+    leftovers: tuple[Leftover, ...] = ()  # of each stock, or of this period's budget
     stock_keeps: bool = False  # then no one quantity is best, and none is recommended
     earned: float | None = None  # by the decisions that count; None if rewards are hidden
     uplift: Uplift | None = None  # None with no baseline, or too few results

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corbandit.analysis.estimation.elasticities import Elasticity, elasticities
 from corbandit.analysis.estimation.standings import Standings, standings
 from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Belief, Outlook
-from corbandit.beliefs.shelf.curves import DemandCurves
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.usual import usual_requests
@@ -20,7 +20,6 @@ from corbandit.model.features import Setting
 from corbandit.model.requests import Menu, Requests
 from corbandit.model.situations import Situations
 from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
-from corbandit.report.experiment.contents import Elasticity
 
 FEW_DRAWS = 200  # for each of many settings
 _AT_ONCE = 50  # settings whose draws are in memory together
@@ -61,10 +60,10 @@ class Viewpoint:
         usual = replace(usual, situations=Situations.of(settings, session.offering.features))
         for first in range(0, len(settings), _AT_ONCE):
             requests = usual[first : first + _AT_ONCE]
-            elasticities: Sequence[Elasticity | None] = [None] * len(requests)
+            slopes: Sequence[Elasticity | None] = [None] * len(requests)
             if isinstance(self.belief, ShelfForecaster):
                 requests = self._within_the_shops_rules(requests, rng)
-                elasticities = _elasticities(self.belief.curves(requests.situations))
+                slopes = elasticities(self.belief.curves(requests.situations))
             menus = [requests.menus[at] for at in requests.menu_of.tolist()]
             if also is not None:
                 requests = self._widened(requests, also[first : first + _AT_ONCE], rng)
@@ -72,7 +71,7 @@ class Viewpoint:
                 eligible = _is_allowed(outlook.arms, menus[row])
                 found = standings(outlook.arms, outlook.means, eligible)
                 terms = requests.terms_of(row)
-                yield View(outlook, found, eligible, menus[row], terms, elasticities[row])
+                yield View(outlook, found, eligible, menus[row], terms, slopes[row])
 
     def losses_from_fixing(self, arms: Floats, traffic: Counter[Setting]) -> Floats:
         """What each arm would lose on a pull, against each setting's own best."""
@@ -107,12 +106,6 @@ class Viewpoint:
 def _with_lists(requests: Requests, lists: Iterable[Floats]) -> Requests:
     menus = [Menu(arms, arms) for arms in lists]
     return replace(requests, menus=menus, menu_of=np.arange(len(menus)))
-
-
-def _elasticities(curves: DemandCurves) -> list[Elasticity | None]:
-    columns = *curves.elasticity_interval(curves.latest), curves.lowest, curves.highest
-    rows = np.column_stack(columns).tolist()
-    return [None if math.isnan(row[-1]) else Elasticity(*row) for row in rows]
 
 
 def _is_allowed(arms: Floats, menu: Menu) -> Flags:

@@ -13,6 +13,7 @@ from corbandit.analysis.estimation.from_outlook import estimate_from_outlook
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
 from corbandit.errors import unknown
+from corbandit.live.experiment.accounts import Accounts
 from corbandit.live.experiment.pulls import standing_pulls
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.teaching import taught_learner
@@ -29,6 +30,7 @@ from corbandit.report.experiment.contents import (
     ClockRepair,
     CurvePoint,
     GroupReport,
+    Leftover,
     Report,
     StateReport,
 )
@@ -133,6 +135,7 @@ class Reporter:
             max_step=settings.max_step,
             limit=None if keeps else own.limit,
             elasticity=own.elasticity if group or not groups else None,
+            leftovers=self._leftovers(),
             stock_keeps=keeps,
             **takings(session, self._pulls, self._viewpoint)._asdict(),
             concluded=summary.is_concluded,
@@ -171,6 +174,15 @@ class Reporter:
     def _estimate(self, view: View) -> Estimate:
         model, seed = self._offering.current_model, self._session.settings.seed
         return estimate_from_outlook(model, view.outlook, self._facts, terms=view.terms, seed=seed)
+
+    def _leftovers(self) -> tuple[Leftover, ...]:
+        accounts, day, group = Accounts(), self._session.present.day, self._setting.group
+        accounts.catch_up(self._session)
+        return tuple(
+            Leftover(name, of.limit.amount, of.left(day), of.left(day) - of.free(day))
+            for name, of in accounts.by_group.items()
+            if group is None or of is accounts.of(group)
+        )
 
     def _other_arms(self) -> set[float]:
         """Those that have a row although they can't be chosen here."""

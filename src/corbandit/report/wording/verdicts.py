@@ -195,6 +195,13 @@ def settings(report: Report) -> list[tuple[str, str]]:
                 f"{report.max_step} {nouns.arm if report.max_step == 1 else nouns.arms}",
             )
         )
+    if report.leftovers:
+        amount, left, held = (
+            as_name(round(sum(getattr(each, name) for each in report.leftovers), 2))
+            for name in ("amount", "left", "held")
+        )
+        title = "Budget left" if report.problem == "bidding" else "Stock left"
+        rows.append((title, f"{left} of {amount}" + f", with {held} pending" * (held != "0")))
     if report.window is not None:
         rows += [("Window", duration(report.window)), ("Silence counts as", str(report.silence))]
     if report.half_life is not None:

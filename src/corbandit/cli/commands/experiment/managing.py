@@ -56,6 +56,10 @@ def create(
     timezone: Annotated[
         str | None, Option(help="Where the shop's days begin and end: Australia/Sydney.")
     ] = None,
+    stock: Annotated[float | None, Option(help="The units that prices must make last.")] = None,
+    budget: Annotated[float | None, Option(help="The money that bids must make last.")] = None,
+    until: Annotated[str | None, Option(help="The stock's or budget's last day.")] = None,
+    per: Annotated[str | None, Option(help="Or how often the budget is renewed: 1d.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Start an experiment. An existing one is never overwritten."""
@@ -71,6 +75,7 @@ def create(
         features=parse_pairs("--feature", feature, "NAME=KIND"),
         baseline=_baseline(baseline, loaded.arms), holdout=hold_out or holdout,
         holdout_by=holdout_by, max_step=max_step, items=items, holidays=holidays, timezone=timezone,
+        stock=stock, budget=budget, until=until, per=per,
     ) as made:  # fmt: skip
         offer = f", with arms {listing(loaded.arms)}" if loaded.arms else ""
         offer = f", with {len(made.items):,} items" if items else offer
