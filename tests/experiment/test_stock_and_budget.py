@@ -43,14 +43,15 @@ def test_an_items_stock_counts_from_when_it_was_set(create):
     assert len(shop.choose_many(2, group="coat")) == 2
 
 
-@pytest.mark.parametrize(("stock", "usual"), [(10_000, "10"), (200, "30")])
+@pytest.mark.parametrize(("stock", "usual"), [(10_000, "10"), (500, "30")])
 def test_a_scarce_stock_raises_the_price_and_the_report_has_the_true_profit(
     create, clock, stock, usual
 ):
     shop = create("auto", model=PRICES, stock=stock, until=clock().date() + timedelta(9))
-    for price, buyers in {10: 900, 20: 300, 30: 100}.items():
-        shop.observe(price, outcome="sold", count=buyers, time="2020-01-01")
-        shop.observe(price, outcome="not sold", count=1000 - buyers, time="2020-01-01")
+    yesterday = clock().date() - timedelta(1)
+    for price, buyers in {10: 180, 20: 60, 30: 20}.items():
+        shop.observe(price, outcome="sold", count=buyers, time=yesterday)
+        shop.observe(price, outcome="not sold", count=200 - buyers, time=yesterday)
     offers = shop.choose_many(150)
     assert pd.Series([offer.arm for offer in offers]).mode()[0] == usual
     shop.record(offers[0].id, outcome="sold")
