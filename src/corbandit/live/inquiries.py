@@ -1,6 +1,5 @@
 """From what a caller asks, to `Requests`, and from allocations to `Decisions`."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
@@ -52,7 +51,7 @@ def requests_of(inquiries: Sequence[Inquiry], offering: Offering, today: float |
     """`today` is the day of an inquiry that gives no time."""
     if len(inquiries) != 1:
         return _requests_of(inquiries, offering, today)
-    asked = inquiries[0], today and math.floor(today * _MINUTES) / _MINUTES
+    asked = inquiries[0], today and today * _MINUTES // 1 / _MINUTES
     latest, requests = offering.latest_request[0]
     if latest != asked:  # a shop asks one thing over and over, and arrays take long to make
         requests = _requests_of(inquiries, offering, asked[1])
