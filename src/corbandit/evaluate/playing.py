@@ -69,7 +69,8 @@ def play(learner: Player, world: Environment, rules: Rules, *seed: int) -> None:
         groups, luck = requests.situations.groups.codes, lots.random((len(requests), 2))
         if are_alike and len(requests) > 1:
             one = learner.allocate(requests[:1], min(len(requests), _SHARED_DRAWS), rng)
-            allocations = Allocations(*(part.repeat(len(requests), axis=0) for part in one))
+            rows = np.zeros(len(requests), dtype=np.int64)
+            allocations = Allocations(one.arms[rows], one.shares[rows])
         else:
             allocations = learner.allocate(requests, 1, rng)
         decisions = decide(allocations, requests, rules, last_arms[groups], luck)

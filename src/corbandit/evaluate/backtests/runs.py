@@ -81,7 +81,7 @@ class LearnerForEachGroup:
         for rows, allocations in found:
             width = allocations.arms.shape[1]
             arms[rows] = allocations.arms[:, :1]
-            arms[rows, :width], shares[rows, :width] = allocations
+            arms[rows, :width], shares[rows, :width] = allocations.arms, allocations.shares
         return Allocations(arms, shares)
 
     def _of(self, group: int) -> Learner:
