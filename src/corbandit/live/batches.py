@@ -31,7 +31,7 @@ def checked_row(row: object, fields: Sequence[str], features: Features) -> dict[
     if columns := {name: row[name] for name in row if name not in fields}:
         for name in columns.keys() - features.kinds.keys():
             raise DataError(unknown("field", str(name), fields))
-        context = given.get("context")
+        context: Any = given.get("context")
         given["context"] = {**context, **columns} if hasattr(context, "keys") else columns
     return given
 

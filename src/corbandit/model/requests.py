@@ -73,8 +73,10 @@ class Requests:
             own = [None if code < 0 else items.get(groups.names[code]) for code in codes.tolist()]
             limits, kind_of = _distinct(map(_limits, own))
             kind_of = kind_of[group_of]
-            usual = [model.arm_value(it.baseline) if it and it.baseline else np.nan for it in own]
-            stored = np.array(usual)[group_of]
+            own_arms = [
+                model.arm_value(it.baseline) if it and it.baseline else np.nan for it in own
+            ]
+            stored = np.array(own_arms)[group_of]
             baselines = np.where(np.isnan(stored), baselines, stored)
         if isinstance(available, list):
             pairs, kind_of = _distinct(zip(kind_of.tolist(), available, strict=True))

@@ -46,6 +46,7 @@ class Memory:
         self.choices = 0
         self.settled: float | None = None  # the answer, where a rebuilt state has lost it
         self.lookahead = Lookahead()
+        self._untaught: list[Result] = []
         self._looks_ahead = type(policy) is Auto and not rules.max_step
         self.relearn(offering)
         self.queue = Queue(policy.proves, seed) if self.learner.ticket_size else None
@@ -68,7 +69,7 @@ class Memory:
         learner = start_learner(self.policy, replace(offering.setup, model=offering.current_model))
         if not (self.policy.counts_suffice or self.policy.takes_request):
             self.facts.shuffle_unordered()
-        self.offering, self._learner, self._untaught = offering, learner, list[Result]()
+        self.offering, self._learner, self._untaught = offering, learner, []
         self.lookahead.forget()
         # A compiled policy needs microseconds, so it is driven directly where no rule is in force.
         self._direct = learner if isinstance(learner, SteadyLearner) else None

@@ -134,7 +134,7 @@ def _restore_cache(memory: Memory, saved: SavedBandit) -> str | None:
 
 
 def _restore_results(memory: Memory, saved: SavedBandit, tickets: list[_Ticket]) -> None:
-    offering, facts, kinds = memory.offering, memory.facts, []
+    offering, model, facts, kinds = memory.offering, memory.offering.model, memory.facts, []
     with located("results"):
         totals = [facts.plain(*_cell(offering, *row[:2]), row[2]) for row in saved.results]
         for row in saved.lessons:
@@ -143,8 +143,8 @@ def _restore_results(memory: Memory, saved: SavedBandit, tickets: list[_Ticket])
             about = NOWHERE if at == NOWHERE else at, row.chosen, ticket
             cells = [(_cell(offering, row.arm, label), count) for label, count in row.counts]
             kinds.append([
-                Result(*of, outcomes.has_sold_out(offering.model, *of, row.sold_out), n, *about)
-                for of, n in cells
+                Result(arm, of, outcomes.has_sold_out(model, arm, of, row.sold_out), n, *about)
+                for (arm, of), n in cells
             ])  # fmt: skip
     memory.admit([result.setting for kind in kinds for result in kind])
     is_in_range = max(saved.order or (), default=-1) < len(kinds)

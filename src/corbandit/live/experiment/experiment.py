@@ -175,6 +175,7 @@ class Experiment:
 
     def choose_many(
         self,
+        /,
         count: int | None = None,
         *,
         keys: Iterable[object] | None = None,
@@ -380,6 +381,7 @@ class Experiment:
 
     def set_items(
         self,
+        /,
         items: Any,
         *,
         group: str | Sequence[str] | None = None,

@@ -147,8 +147,10 @@ class LogSummary:
             return
         others = dict(self.allocations)
         served = others.pop(key).served if key in others else 0
-        figures = map(content.__getitem__, ("probabilities", "lessons", "lasts", "until"))
-        others[key] = LoggedAllocation(event.seq, event.time, event.tickets, *figures, served)
+        figures = {name: content[name] for name in ("probabilities", "lessons", "lasts", "until")}
+        others[key] = LoggedAllocation(
+            event.seq, event.time, event.tickets, **figures, served=served
+        )
         self.allocations = dict(list(others.items())[-_ALLOCATIONS_KEPT:])
 
     def _note_decision(self, event: Event) -> None:
