@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-rest lint figures bench clean
+.PHONY: demo test test-rest lint docs figures bench clean
 
 demo: $(READY)
 	$(BIN)/corbandit plan restaurant --periods 2 --html plan.html
@@ -19,6 +19,10 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# To read and search it: .venv/bin/mkdocs serve
+docs: $(READY)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 figures: $(READY)
 	$(BIN)/python examples/paper_figures.py
@@ -40,4 +44,4 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 clean:
-	rm -rf .venv build dist figures backtest.png backtest.html plan.html
+	rm -rf .venv build dist site figures backtest.png backtest.html plan.html

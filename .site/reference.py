@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import textwrap
+from importlib import import_module
 from pathlib import Path
 
 from mkdocs.structure.files import File
@@ -14,6 +16,22 @@ from corbandit.service.application import create_app
 ROOT = Path(__file__).parents[1]
 OUTSIDE = {"README.md": "index.md", "CHANGELOG.md": "upgrading.md"}
 LINK = re.compile(r"\[([^\]]*)\]\((?!https?:|#)([^)#]*)(#[^)]*)?\)")
+FIELD = re.compile(r"^    ([a-z]\w*): ([^=#\n]*[^=#\s])(?: = [^#\n]*)?(?: *# (.*))?$", re.MULTILINE)
+RETURNED = {
+    "planning.results": "Plan",
+    "evaluate.backtests.scores": "Backtest Score",
+    "evaluate.rehearsal": "Rehearsal",
+    "live.experiment.decisions": "Decision",
+    "live.experiment.recording": "Receipt",
+    "live.experiment.importing": "Imported",
+    "report.experiment.contents": "Report ArmReport GroupReport",
+    "analysis.uplift": "Uplift",
+    "analysis.estimation.estimates": "Estimate ArmEstimate GroupEstimate",
+    "analysis.inspection": "Inspection",
+    "evaluate.simulation.regret_results": "Simulation",
+    "evaluate.simulation.identification": "Identification",
+    "evaluate.studies.results": "Study",
+}
 
 
 def on_files(files, config):
@@ -21,6 +39,7 @@ def on_files(files, config):
     pages["reference/commands.md"] = "\n\n".join(commands(get_command(app), "corbandit"))
     pages["reference/routes.md"] = "\n\n".join(routes(create_app("", None).openapi()))
     pages["reference/python.md"] = "\n\n".join(python_names())
+    pages["reference/returned.md"] = "\n\n".join(returned_classes())
     for name, content in pages.items():
         files.append(File.generated(config, name, content=content))
     return files
@@ -42,7 +61,7 @@ def on_page_markdown(markdown, page, **_):
 
 
 def table(header, rows):
-    cells = [[" ".join(str(cell).split()).replace("|", "&#124;") for cell in row] for row in rows]
+    cells = [[" ".join(str(cell).replace("|", " or ").split()) for cell in row] for row in rows]
     lines = [header, ["---"] * len(header), *cells]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if cells else ""
 
@@ -78,13 +97,18 @@ def routes(spec):
             for title, part in (("Body", route.get("requestBody", {})), ("Reply", reply)):
                 if schema := part.get("content", {}).get("application/json", {}).get("schema"):
                     yield f"{title}: {kind_of(schema)}."
+                    yield fields_of(schema)
     yield "## Bodies and replies"
     for name, schema in spec["components"]["schemas"].items():
         yield f"### {name}"
         yield schema.get("description", "") or (kind_of(schema) if "$ref" in schema else "")
-        fields = schema.get("properties", {}).items()
-        rows = [(f"`{field}`", kind_of(of), of.get("description", "")) for field, of in fields]
-        yield table(["Field", "Type", "Meaning"], rows)
+        yield fields_of(schema)
+
+
+def fields_of(schema):
+    fields = schema.get("properties", {}).items()
+    rows = [(f"`{field}`", kind_of(of), of.get("description", "")) for field, of in fields]
+    return table(["Field", "Type", "Meaning"], rows)
 
 
 def kind_of(schema):
@@ -98,6 +122,7 @@ def kind_of(schema):
 
 def python_names():
     yield "# Python"
+    yield "Each name is under `corbandit`. What the calls return has [its own page](returned.md)."
     for name in sorted(corbandit.__all__, key=str.lower):
         value = getattr(corbandit, name)
         if inspect.ismodule(value):
@@ -107,21 +132,44 @@ def python_names():
             yield from described(name, value, "##")
 
 
+def returned_classes():
+    yield "# What calls return"
+    for module, names in RETURNED.items():
+        for name in names.split():
+            kind = getattr(import_module(f"corbandit.{module}"), name)
+            yield f"## {name}"
+            yield own_docstring(kind)
+            fields = FIELD.findall(inspect.getsource(kind))
+            yield table(
+                ["Field", "Type", "Meaning"], [(f"`{a}`", f"`{b}`", c) for a, b, c in fields]
+            )
+            yield from members(name, kind)
+
+
 def described(name, value, level):
     yield f"{level} {name}"
     is_error = inspect.isclass(value) and issubclass(value, Exception)
     if callable(value) and not is_error:
-        signature = inspect.signature(value)
-        given = [p for p in signature.parameters.values() if p.name != "self"]
-        plain = signature.replace(
-            parameters=[p.replace(annotation=p.empty) for p in given],
-            return_annotation=signature.empty,
-        )
-        yield f"```python\n{name}{plain}\n```"
-    yield inspect.cleandoc(value.__doc__ or "")
-    for member, entry in vars(value).items() if inspect.isclass(value) else ():
-        is_method = isinstance(entry, property | classmethod | staticmethod) or inspect.isfunction(
-            entry
-        )
-        if is_method and not member.startswith("_") and getattr(value, member).__doc__:
-            yield from described(f"{name}.{member}", getattr(value, member), "###")
+        yield f"```python\n{call_of(name, value)}\n```"
+    yield own_docstring(value)
+    if inspect.isclass(value):
+        yield from members(name, value)
+
+
+def members(name, kind):
+    for member, entry in vars(kind).items():
+        is_method = inspect.isroutine(entry) or isinstance(entry, property)
+        if is_method and not member.startswith("_"):
+            yield from described(f"{name}.{member}", getattr(kind, member), "###")
+
+
+def own_docstring(value):
+    """A dataclass with none is given its signature, which would only repeat the fields."""
+    text = inspect.cleandoc(value.__doc__ or "")
+    return "" if inspect.isclass(value) and text.startswith(f"{value.__name__}(") else text
+
+
+def call_of(name, value):
+    given = inspect.signature(value).parameters.values()
+    plain = inspect.Signature([p.replace(annotation=p.empty) for p in given if p.name != "self"])
+    return textwrap.fill(f"{name}{plain}", 76, subsequent_indent="    ", break_on_hyphens=False)
