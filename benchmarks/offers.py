@@ -54,7 +54,8 @@ def trade(model, chances_by_day, seed, customers=100, at_once=50):
     for day, chances in enumerate(chances_by_day):
         means, regret = chances * model.line.margins, 0.0
         for _ in range(customers // at_once):
-            [prices] = learner.allocate(Requests.of(model, on(day)), at_once, rng).arms
+            [arms], [shares], _ = learner.allocate(Requests.of(model, on(day)), at_once, rng)
+            prices = rng.choice(arms, at_once, p=shares)
             arms = np.searchsorted(model.menu, prices)
             learner.teach(Pulls.of(on(day, at_once), prices, rng.random(at_once) < chances[arms]))
             regret += (means.max() - means[arms]).sum()

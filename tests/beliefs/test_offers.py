@@ -62,7 +62,7 @@ def best(learner, **where):
 
 def chosen(learner, situations, seed=0, **more):
     rng = np.random.default_rng(seed)
-    arms, shares = learner.allocate(asking(learner, situations, **more), 1, rng)
+    arms, shares, _ = learner.allocate(asking(learner, situations, **more), 1, rng)
     return np.array([rng.choice(row, p=p) for row, p in zip(arms, shares, strict=True)])
 
 
@@ -167,6 +167,16 @@ def test_a_context_may_change_how_much_the_price_matters():
     rates = 0.02 * (prices / 8) ** np.repeat([-2, -0.5], 7)
     learner = taught(Setup(PRICES, FEATURES), tallies(prices, rates * 1e4, 1e4, kind=kinds))
     assert (best(learner, kind="thrifty"), best(learner, kind="hurried")) == (2, 20)
+
+
+def test_a_context_with_many_customers_has_a_shape_of_its_own():
+    model, kinds = pricing([14, 19, 24, 29, 39], cost=8), ["home"] * 5 + ["abroad"] * 5
+    prices = np.tile(model.menu, 2)
+    rates = 0.5 * stats.lognorm.sf(prices, 0.2, scale=np.exp(np.repeat([3.1, 3.6], 5)))
+    learner = taught(Setup(model, FEATURES), tallies(prices, rates * 2000, 2000, kind=kinds))
+    found = np.hstack([means(learner, kind=kind) for kind in ("home", "abroad")]) / (prices - 8)
+    low, high = np.quantile(found, [0.025, 0.975], axis=0)
+    assert ((low < rates) & (rates < high)).all()
 
 
 def test_a_numbers_unit_does_not_matter():

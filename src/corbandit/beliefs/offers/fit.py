@@ -3,7 +3,7 @@
     log-odds of success = level - slope * u - curve * u^2 + steps
 
 Here u is the offer's logarithm, from the middle of its item's list towards the end that succeeds
-less often. A context moves the level and the slope. There is a step between each knot and the next,
+less often. A context moves the level and the shape. There is a step between each knot and the next,
 so enough results can give the curve any shape. Nothing holds the level near a half, so it suits a
 conversion of 0.1%.
 """
@@ -14,11 +14,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Effect, LastingChange, Setup
 from corbandit.beliefs.offers.cells import OfferCells
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.price_lists import PriceLists
+from corbandit.beliefs.offers.reshaping import Reshaping
 from corbandit.beliefs.offers.unnoticed import LIFTS, UnnoticedLifts
 from corbandit.beliefs.regression.calendar import Calendar
 from corbandit.beliefs.regression.change import Change
@@ -34,7 +35,6 @@ _SLOPE = Prior(0.3, 0.06, worth=1, drift=0.1, jump=0.1)  # this and the next, ov
 _CURVE = Prior(0.02, 0.003, worth=2, drift=0.1, jump=0.1)
 _STEPS = Prior(2.0, 0.01, worth=1, drift=0.2, jump=2.0)  # of a whole list's steps together
 _FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
-_TILT = Prior(0.2, worth=0.15)  # a feature's effect on the slope
 _BEND = Prior(0.05, worth=0.15)
 _CALENDAR = Prior(0.005, worth=0.5)
 _BENDS_AT = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
@@ -73,8 +73,7 @@ class OfferFit:
             bends_at=_BENDS_AT,
         )
         self._encoder = Encoder(setup.features, priors, weights, self.calendar)
-        self._tilt_families = {name: weights.add_family(_TILT) for name in setup.features.kinds}
-        self._tilts: Ints = np.zeros((2, 0), np.int64)  # features' columns, and their tilts'
+        self._reshaping = Reshaping(self._encoder, weights)
         self._cells, self._unnoticed = OfferCells(), UnnoticedLifts(knots)
         self._traded: set[int] = set()  # today's series
         self.rows, self._rows_settled, self._review_at = 0, 0, 8.0
@@ -89,7 +88,8 @@ class OfferFit:
         weights, lists, at = self._weights, self.lists, pulls.situations
         units = weights.units.copy()
         self._encoder.note(at)
-        self._add_tilts()
+        if self._encoder.features:
+            self._reshaping.note(self._encoder.forms(at), pulls.counts)
         series, which = weights.enrol(at.groups), lists.of(at.groups)
         self._traded.update(series.tolist())
         # A day's results may be lopsided until it ends, so priors wait if earlier days are enough.
@@ -174,23 +174,8 @@ class OfferFit:
         """Rows x offers x columns, from each row's level and each offer's shape."""
         forms = levels[:, None].repeat(shapes.shape[-2], axis=1)
         forms[..., self._shape] = shapes
-        features, tilts = self._tilts
-        if len(tilts):
-            # By place on the list, since its cheap end may stretch far in logarithms.
-            ease = shapes[..., 2:].sum(axis=-1, keepdims=True) / (self.lists.knots - 1)
-            forms[..., tilts] = ease * levels[:, None, features]
+        self._reshaping.write(forms, shapes[..., 2:])
         return forms
-
-    def _add_tilts(self) -> None:
-        """Give each category and number an effect on the slope, beside that on the level."""
-        weights, known = self._weights, set(self._tilts[0].tolist())
-        for name, coder in self._encoder.features.items():
-            for column in coder.columns:
-                is_bend = weights.families[column] != coder.family
-                if not (is_bend or column in known):
-                    pair = column, weights.add_column(self._tilt_families[name])
-                    self._tilts = np.column_stack([self._tilts, pair])
-        weights.units[self._tilts[1]] = weights.units[self._tilts[0]]
 
 
 def _scaled(prior: Prior, factor: float) -> Prior:
