@@ -224,14 +224,10 @@ def test_the_bundled_history_needs_no_options(cli):
     assert "Plan for Sun 8 Nov 2015, 7 products" in cli("plan", "restaurant").out
 
 
-def test_a_run_of_sell_outs_brings_no_glut_of_goods_that_keep():
+def test_a_run_of_sell_outs_raises_an_order_of_goods_that_keep_by_a_bounded_step():
     sales = history({"rye": 2}, days=60).assign(ran_out=False)
     sales.loc[52:, ["sales", "ran_out"]] = 5, True
-    plan = cb.plan(
-        TINS, sales, sold_out="ran_out", items={"rye": {"due_1": 25, "due_2": 25}}, **NAMED
-    )
-    assert plan.table["forecast"][0] > 5
-    assert plan.table["quantity"][0] < 3 * plan.table["high"][0] - 25
+    assert 5 < quantities(cb.plan(TINS, sales, sold_out="ran_out", **NAMED))["rye"] <= 15
 
 
 def test_an_earlier_order_of_goods_for_one_day_is_the_stock_of_the_day_it_arrives():

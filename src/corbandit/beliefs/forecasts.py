@@ -41,6 +41,10 @@ class Forecaster(Belief):
         """The least amount of each row's goods: 1, or a fraction if they are sold by weight."""
         return np.ones(len(groups))
 
+    def search_limits(self, groups: Categories) -> Floats:
+        """The most demand a period to order for, where sell-outs hide how large it is; else inf."""
+        return np.full(len(groups), np.inf)
+
     @abstractmethod
     def coming_days(self, periods: int) -> Floats:
         """The first day of each period after the latest one learnt: days, weeks or months."""

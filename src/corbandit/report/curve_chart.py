@@ -50,4 +50,6 @@ def curve_chart(curve: DemandCurves, price: float, prices: Floats, sales: Floats
 
 def round_above(value: float) -> float:
     unit = 10 ** np.floor(np.log10(value or 1))
-    return float(next(unit * size for size in (1, 2, 3, 4, 5, 6, 8, 10) if unit * size >= value))
+    return float(
+        next(unit * size for size in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if unit * size >= value)
+    )

@@ -15,6 +15,7 @@ _PLAUSIBLE_RUN = 3.5  # minus the log chance of a run of sell-outs that is no ca
 _LEAST_CHANCE = 0.02  # that one sell-out counts for in a run
 _RAISE = 0.06  # of the log quantity, for each unit of excess
 _MOST_RAISED = 3.0  # times
+_MOST_ORDERED = 2.0  # times the most sold, of goods that keep
 _DOUBT, _MOST_DOUBT = 0.15, 2.0  # deviations of the level, for each unit of excess and in all
 _MOST_UNSEEN = 4.0  # units that may have been wanted while nothing was stocked, before a test
 _LEAST_HOPED = 0.7  # units a period, however dead a series seems
@@ -45,12 +46,13 @@ class BlindSpots:
     def __init__(self) -> None:
         self._runs = np.zeros(1)  # minus the log chance of each series' latest run of sell-outs
         self._sold = np.zeros(1)  # at its latest result
+        self._most = np.zeros(1)  # that it has sold in a period of that run
         self._blind = np.zeros(1)  # periods since its results last showed anything
         self._is_sighted = np.zeros(1, np.bool_)  # whether its demand was ever seen whole
 
     def enrol(self, size: int) -> None:
         if size > len(self._runs):
-            for name in ("_runs", "_sold", "_blind", "_is_sighted"):
+            for name in ("_runs", "_sold", "_most", "_blind", "_is_sighted"):
                 setattr(self, name, with_room(getattr(self, name), size))
 
     def wait(self, periods: float, size: int) -> None:
@@ -74,10 +76,15 @@ class BlindSpots:
             np.subtract.at(
                 self._runs, series, np.log(np.maximum(1 - (low + high) / 2, _LEAST_CHANCE))
             )
-        self._runs[series[~goes_on]] = 0
+        np.maximum.at(self._most, series, pulls.outcomes)
+        self._runs[series[~goes_on]] = self._most[series[~goes_on]] = 0
 
     def suspicions(self, series: Ints) -> Suspicions:
         return Suspicions(np.maximum(self._runs[series] - _PLAUSIBLE_RUN, 0), self._sold[series])
+
+    def search_limits(self, series: Ints) -> Floats:
+        is_hidden = self._runs[series] > _PLAUSIBLE_RUN
+        return np.where(is_hidden, _MOST_ORDERED * np.ceil(self._most[series]) + 1, np.inf)
 
     def are_due_a_look(self, series: Ints, log_rates: Floats) -> Flags:
         unseen = np.log(self._blind[series] + _SOON) + np.maximum(log_rates, math.log(_LEAST_HOPED))

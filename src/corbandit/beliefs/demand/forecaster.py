@@ -45,6 +45,9 @@ class DemandForecaster(Forecaster):
     def grains(self, groups: Categories) -> Floats:
         return self.regression.scatter.grains[self.regression.weights.find(groups)]
 
+    def search_limits(self, groups: Categories) -> Floats:
+        return self.regression.blind_spots.search_limits(self.regression.weights.find(groups))
+
     def reasons(self, situations: Situations) -> dict[str, Floats]:
         regression = self.regression
         rates, weights = regression.log_rates(situations), regression.weights

@@ -93,6 +93,9 @@ class Projection:
         ahead = horizon(first, periods, self._length, self._known)
         draws = max(min(draws, _MOST_NUMBERS // len(ahead)), _FEWEST_DRAWS)
         self._demand = self._belief.paths(ahead, draws, rng).reshape(len(leaders), periods, draws)
+        # Several orders go out before the first shows anything, and a wrong guess then stays.
+        limits = self._belief.search_limits(first.groups)
+        np.minimum(self._demand, limits[:, None, None], out=self._demand)
 
     def _on_arrival(self, rows: Ints) -> Forecast:
         if not self._terms["lead_time"][rows].any():
