@@ -51,11 +51,11 @@ class Receipts(BaseModel):
     receipts: list[ReceiptReply]
 
 
-class Change(BaseModel):
+class ChangeReply(BaseModel):
     changed: bool
 
 
-class Forgotten(BaseModel):
+class ForgottenReply(BaseModel):
     pulls: int
 
 

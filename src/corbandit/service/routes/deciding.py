@@ -42,13 +42,13 @@ def record_many(request: Request, name: str, body: schemas.ResultReports) -> Res
     return JSONResponse({"receipts": [receipt._asdict() for receipt in receipts]})
 
 
-@router.post(f"{EXPERIMENT}/corrections", response_model=replies.Change)
+@router.post(f"{EXPERIMENT}/corrections", response_model=replies.ChangeReply)
 def correct(request: Request, name: str, body: schemas.Correction) -> Response:
     """Replace a result, after a typo or a refund."""
     return changed(catalogue(request).call(name, Experiment.correct, **vars(body)))
 
 
-@router.post(f"{EXPERIMENT}/voids", response_model=replies.Change)
+@router.post(f"{EXPERIMENT}/voids", response_model=replies.ChangeReply)
 def void(request: Request, name: str, body: schemas.PullId) -> Response:
     """Leave a pull out for good, as if it never happened."""
     return changed(catalogue(request).call(name, Experiment.void, body.id))
