@@ -144,7 +144,8 @@ class Store:
                     f"{self}: an experiment named {name!r} exists; open it, or choose another name"
                 )
             row = table.insert().values(name=name, created=first.time, settings=settings)
-            [[number]] = connection.execute(row).inserted_primary_key_rows
+            connection.execute(row.inline())  # which asks for no RETURNING, as old SQLite has none
+            number = connection.execute(select(table.c.id).where(table.c.name == name)).scalar_one()
             log = Log(connection, number, salt=first.time)
             for event in (first, *more):
                 log.append(event)

@@ -27,9 +27,12 @@ class ShelfForecaster(DemandForecaster):
         forms = np.stack([rates.forms, *regression.price_forms(series, situations)], axis=1)
         forecast = regression.forecast(at_first, rates)
         low, high = forecast.quantile(np.tile(ndtr([-1.0, 1.0]), (len(series), 1))).T
-        charged = past.first, past.latest, past.since, past.lowest, past.highest
         return DemandCurves(
-            *(column[series] for column in charged),
+            past.first[series],
+            past.latest[series],
+            past.since[series],
+            past.lowest[series],
+            past.highest[series],
             forecast.mean,
             np.log((high + 1.5) / (low + 0.5)) / 2,
             *regression.weights.joint(series, forms),
@@ -57,5 +60,5 @@ def _range_about(known: Floats, lowest: float, highest: float) -> Floats:
     if not len(known):
         known = np.array([price for price in (lowest, highest) if 0 < price < np.inf] or [1.0])
     ends = np.clip([known.min() / _BEYOND, known.max() * _BEYOND], lowest, highest)
-    grid = np.union1d(np.geomspace(*ends, _MOST_ARMS).round(2), known)
+    grid = np.union1d(np.geomspace(ends[0], ends[1], _MOST_ARMS).round(2), known)
     return np.unique(np.clip(grid[grid > 0], *ends))

@@ -120,7 +120,7 @@ class PricedRegression(DemandRegression):
         usual = np.nan_to_num(np.log(self.prices.usual[series] / self.prices.first[series]))
         forms -= usual[:, None] * self._features.forms(situations)
         forms[:, self._fluke] = moves - usual
-        return forms + moves[:, None] * slope + bending(moves)[:, None] * bend
+        return np.asarray(forms + moves[:, None] * slope + bending(moves)[:, None] * bend)
 
     def price_forms(self, series: Ints, situations: Situations) -> tuple[Floats, Floats]:
         """The forms of each row's slope at its first price, and of its bend."""

@@ -70,7 +70,9 @@ def _rounded(wanted: Floats, points: Floats, rng: np.random.Generator) -> Floats
     """Up or down at random, so that a move that is less than a rung is still made now and then."""
     below = np.where(points <= wanted[:, None], points, points[:, :1]).max(axis=1)
     above = np.where(points >= wanted[:, None], points, points[:, -1:]).min(axis=1)
-    return np.where(wanted - below > rng.random(len(wanted)) * (above - below), above, below)
+    return np.asarray(
+        np.where(wanted - below > rng.random(len(wanted)) * (above - below), above, below)
+    )
 
 
 def _trial_sizes(curves: DemandCurves, best: Floats, horizon: Floats) -> Floats:
