@@ -1,6 +1,6 @@
 """Does opening an experiment and choosing cost more once its log is long?
 
-    python benchmarks/experiment_growth.py [--decisions 1000000] [--policy latent-ts] [--no-window]
+    python benchmarks/experiment_growth.py [--decisions 1000000] [--policy auto] [--no-window]
 
 The target is under 2x between 1,000 and 1,000,000 decisions. Each timing makes one keyed
 decision and commits it. The short and the long log take turns. Filling the long one takes a minute.
@@ -63,7 +63,7 @@ class Shop:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--decisions", type=int, default=1_000_000)
-    parser.add_argument("--policy", default="latent-ts")
+    parser.add_argument("--policy", default="auto")
     parser.add_argument("--store", help="a scratch database; by default, temporary SQLite files")
     parser.add_argument("--window", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()

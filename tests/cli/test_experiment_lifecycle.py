@@ -132,3 +132,17 @@ def test_items_are_stored_and_changed_from_files(cli, tmp_path, monkeypatch):
 def test_a_sell_out_needs_no_known_stock(run):
     assert run("observe", "--outcome", 55, "--sold-out", "--group", "rye").status == 0
     assert cb.Experiment.open(*CHAIN).pulls().sold_out.tolist() == [True]
+
+
+def test_shelf_prices_come_from_a_file_of_prices_and_units(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = (f"2025-03-{day:02},tea,{2 + day % 2},{90 - day % 2 * 40}" for day in range(1, 21))
+    Path("sales.csv").write_text("\n".join(["date,item,price,units", *lines]))
+    assert cli("experiment", "create", *CHAIN, "shelf_pricing:cost=1,ending=0.09").status == 0
+    sent = ("--file", "sales.csv", "--time", "date", "--group", "item", "--json")
+    assert [cli("experiment", "observe", *CHAIN, *sent).json()["new"] for _ in "12"] == [20, 0]
+    asked = ("--all-groups", "--time", "2025-03-21", "--json")
+    [made] = cli("experiment", "choose", *CHAIN, *asked).json()
+    assert made["arm"].endswith("9")
+    assert cli("experiment", "record", *CHAIN, made["id"], "--outcome", 61).status == 0
+    assert "tea" in cli("experiment", "report", *CHAIN).out

@@ -121,3 +121,12 @@ def test_a_catalogue_is_priced_in_one_batch(http):
     refused = post(http, f"{shop}/decisions/batch", 409, rows=[{}, {"key": 1, "group": "hat"}])
     assert refused["detail"].startswith("row 2")
     assert http.get(f"{shop}/report").json()["decisions"] == 2
+
+
+def test_a_shelf_is_priced_from_its_units(http):
+    problem = {"kind": "shelf_pricing", "cost": 1, "max_change": 5}
+    post(http, "/experiments", 201, name="shelf", problem=problem)
+    post(http, "/experiments/shelf/rewards", arm=2.5, outcome=30, group="tea", time="2025-03-01")
+    made = post(http, "/experiments/shelf/decisions", group="tea")
+    assert made["value"] == pytest.approx(2.5, rel=0.05)
+    assert post(http, "/experiments/shelf/rewards", id=made["id"], outcome=9, sold_out=True)["new"]

@@ -84,7 +84,7 @@ def by_name(what: str, values: Any, arms: Any, size: int) -> list[Any]:
 
 
 def _by_label(what: str, values: Any, arms: Any) -> Any:
-    if not (hasattr(values, "reindex") and hasattr(arms, "reindex")):
+    if not (hasattr(values, "iloc") and hasattr(arms, "iloc")):
         return values
     if values.index.equals(arms.index):
         return values

@@ -85,8 +85,9 @@ def decide_in_turn(
     rules: Rules,
     last_arms: dict[str | None, float],
     luck: Floats,
+    reach: Floats | None = None,
 ) -> Decisions:
-    """A decision for each of `rows`, which are positions in `requests` and in `shares`.
+    """A decision for each of `rows`, which are positions in `requests`, `shares` and `reach`.
 
     Under a limit on steps, `last_arms` gives each group's latest arm, and is kept up to date.
     """
@@ -98,7 +99,7 @@ def decide_in_turn(
         some = rows[start : start + size]
         named = [groups[row] for row in some.tolist()]
         last = np.array([last_arms.get(group, np.nan) for group in named])
-        allocations = Allocations(arms[some], chances[some])
+        allocations = Allocations(arms[some], chances[some], None if reach is None else reach[some])
         made = decide(allocations, requests[some], rules, last, luck[start : start + size])
         if rules.max_step:
             chosen = zip(named, made.arms.tolist(), made.held_out.tolist(), strict=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from corbandit.errors import DataError
 from corbandit.model.arms import Arm
-from corbandit.model.line import BidLine, PriceLine, StockLine
+from corbandit.model.line import BidLine, PriceLine, ShelfLine, StockLine
 from corbandit.model.line_arm import LineArm
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, is_missing, numeric_value
@@ -27,8 +27,8 @@ def read_outcome(
     model: Model, arm: float | None, terms: Terms, reward: Any, outcome: Any, sold_out: Any = None
 ) -> float:
     """The outcome that was reported, by its label or by its reward under these terms."""
-    if sold_out is not None and not isinstance(model.line, StockLine):
-        raise DataError("only a stock can sell out; leave sold_out out")
+    if sold_out is not None and not isinstance(model.line, StockLine | ShelfLine):
+        raise DataError("only a stock or a shelf can sell out; leave sold_out out")
     if (labelled := _labelled_arm(model, arm, terms)) is not None:
         return float(labelled.outcome_index(reward, outcome))
     about = "a demand" if arm is None else f"arm {as_name(arm)!r}"

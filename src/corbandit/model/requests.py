@@ -40,6 +40,9 @@ class Requests:
     capacity: float | None = None  # what the rows of one day may use between them
     fixed: Floats | None = None  # arms that stand whatever the policy thinks, and NaN elsewhere
     stock: Floats | None = None  # rows x 2: a shelf's units left and its last day; or `items`'
+    # Rows x 4: the group's latest decided price, its day, the first day in a row that it was
+    # decided, and whether another was before that.
+    shown: Floats | None = None
     coming: Situations | None = None  # later days whose features are known already
 
     @classmethod
@@ -101,6 +104,7 @@ class Requests:
             baselines=self.baselines[rows],
             position=None if self.position is None else self.position[rows],
             stock=None if self.stock is None else self.stock[rows],
+            shown=None if self.shown is None else self.shown[rows],
             fixed=None if self.fixed is None else self.fixed[rows],
         )
 

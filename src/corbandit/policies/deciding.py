@@ -43,6 +43,8 @@ def decide(
         had_lot = had_lot & (requests.baselines >= lowest) & (requests.baselines <= highest)
         share = share * had_lot
     held_out = luck[:, 1] < share
+    if allocations.reach is not None and held_out.any():
+        arms = np.where(_follow(held_out, requests)[:, None], requests.baselines[:, None], arms)
     picks = (shares.cumsum(axis=1) <= luck[:, :1] * shares.sum(axis=1, keepdims=True)).sum(axis=1)
     picks = np.minimum(picks, arms.shape[1] - 1)
     if rules.max_step:
@@ -51,6 +53,15 @@ def decide(
     own = np.minimum((shares * (arms == chosen[:, None])).sum(axis=1), 1.0)
     probabilities = (1 - share) * own + share * (chosen == requests.baselines)
     return Decisions(chosen, probabilities, had_lot, held_out)
+
+
+def _follow(held_out: Flags, requests: Requests) -> Flags:
+    """The rows after a held-out day of their group. They were allocated as steps from another
+    price, so only staying on the baseline is sure to keep to the shop's rules."""
+    groups, days = requests.situations.groups, np.floor(requests.situations.days)
+    first = np.full(len(groups.names) + 1, np.inf)
+    np.fmin.at(first, groups.codes[held_out], days[held_out])
+    return np.asarray(days > first[groups.codes])
 
 
 def _with_floor(allocations: Allocations, requests: Requests, floor: float) -> Allocations:

@@ -79,12 +79,29 @@ class Stocking(_Body):
     shelf_life: int | Literal["inf"] = 1
 
 
+class ShelfPricing(_Body):
+    kind: Literal["shelf_pricing"]
+    prices: list[float] | None = None
+    """Left out, any price will do."""
+    cost: float = 0
+    ending: float = 0
+    max_change: float = 0
+    """In per cent."""
+    min_days: float = 0
+    clearance: bool = False
+
+
+Problem: TypeAlias = Annotated[
+    Pricing | Bidding | Stocking | ShelfPricing, Field(discriminator="kind")
+]
+
+
 class NewExperiment(_Body):
     """Give either `problem` or `model`."""
 
     name: str = Field(examples=["spring"])
     """Part of the experiment's paths, so it has no slash and doesn't begin with a dot."""
-    problem: Annotated[Pricing | Bidding | Stocking, Field(discriminator="kind")] | None = Field(
+    problem: Problem | None = Field(
         None, examples=[{"kind": "pricing", "prices": [4, 6, 8], "cost": 1}]
     )
     model: dict[str, Any] | None = None

@@ -53,11 +53,11 @@ _TALLY = Rendered(
 )
 _GROUPS = _EVENTS.where(events.c.group.is_not(None), events.c.kind == GROUP)
 _FIRST_OF_GROUP = Rendered(_GROUPS.where(events.c.group == bindparam("group")))
-_LATEST_IN_GROUP = Rendered(
-    _EVENTS.where(events.c.group == bindparam("group"), events.c.kind == bindparam("kind"))
-    .order_by(events.c.seq.desc())
-    .limit(_LAST)
+_LATEST = (
+    _EVENTS.where(events.c.kind == bindparam("kind")).order_by(events.c.seq.desc()).limit(_LAST)
 )
+_LATEST_IN_GROUP = Rendered(_LATEST.where(events.c.group == bindparam("group")))
+_LATEST_WITH_NO_GROUP = Rendered(_LATEST.where(events.c.group.is_(None)))
 _LATER = events.alias()
 _IS_VOID = select(_LATER.c.seq).where(
     _LATER.c.experiment == events.c.experiment,
@@ -176,9 +176,10 @@ class Log:
         query = _LAST_OWN_WITH_NO_GROUP if group is None else _LAST_OWN_IN_GROUP
         return next(iter(self._events(query, group=group)), None)
 
-    def latest_in_group(self, group: str, kind: str, count: int) -> list[Event]:
+    def latest_in_group(self, group: str | None, kind: str, count: int) -> list[Event]:
         self._send()
-        return self._events(_LATEST_IN_GROUP, group=group, kind=kind, last=count)
+        query = _LATEST_WITH_NO_GROUP if group is None else _LATEST_IN_GROUP
+        return self._events(query, group=group, kind=kind, last=count)
 
     def decision_time(self, after: int = _TIMES.start, skipped: int = 0) -> int | None:
         """When the first decision after a time was made, or the one so many places later."""

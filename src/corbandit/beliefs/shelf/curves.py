@@ -18,6 +18,7 @@ class DemandCurves:
     first: Floats  # the price that the curve is measured from
     latest: Floats
     since: Floats  # the day of its latest change, or NaN if it has never changed
+    until: Floats  # the day of its latest result
     lowest: Floats  # that has been charged
     highest: Floats
     units: Floats  # the mean demand at the first price

@@ -31,6 +31,7 @@ class ShelfForecaster(DemandForecaster):
             past.first[series],
             past.latest[series],
             past.since[series],
+            past.until[series],
             past.lowest[series],
             past.highest[series],
             forecast.mean,

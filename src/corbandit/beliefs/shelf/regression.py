@@ -57,7 +57,7 @@ class PriceRecords:
 
     def __init__(self) -> None:
         self.first, self.margin, self.lowest, self.highest = np.full((4, 1), np.nan)
-        self.usual = np.full(1, np.nan)
+        self.usual, self.until = np.full((2, 1), np.nan)  # and the day of its latest result
         self.latest, self.since = np.full((2, 1), np.nan)  # and the day that it changed to that
 
     def note(self, series: Ints, day: float, prices: Floats, costs: Floats) -> None:
@@ -68,7 +68,7 @@ class PriceRecords:
         self.usual[series] *= (prices / self.usual[series]) ** _USUAL_PACE
         self.margin[series[new]] = 1 - costs[new] / prices[new]
         self.since[series[~new & (prices != self.latest[series])]] = day
-        self.latest[series] = prices
+        self.latest[series], self.until[series] = prices, day
         np.fmin.at(self.lowest, series, prices)
         np.fmax.at(self.highest, series, prices)
 

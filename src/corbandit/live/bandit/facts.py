@@ -9,7 +9,7 @@ import numpy as np
 from corbandit.errors import OptionError
 from corbandit.live.outcomes import has_sold_out
 from corbandit.live.results import Result
-from corbandit.model.line import StockLine
+from corbandit.model.line import ShelfLine, StockLine
 from corbandit.model.model import Model
 
 _MOST_RESULTS_SHUFFLED = 10**8
@@ -21,7 +21,7 @@ class FactsInMemory:
     """Every result is in `totals`. Those of which more matters are in `order` too."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._is_stock = model, isinstance(model.line, StockLine)
+        self._model, self._is_stock = model, isinstance(model.line, StockLine | ShelfLine)
         self.totals: defaultdict[Cell, int] = defaultdict(int)
         self.kinds: list[Result] = []  # distinct, so that a repeat costs four bytes
         self.order = array("i")  # positions in `kinds`

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from corbandit.arrays import Flags
+from corbandit.arrays import Flags, Floats
+from corbandit.live import shelves
 from corbandit.live.bandit.choices import Choice, Pending, Queue
 from corbandit.live.bandit.facts import FactsInMemory
 from corbandit.live.bandit.lookahead import Lookahead
@@ -37,7 +38,10 @@ class Memory:
     """A bandit without its lock and its reading of input."""
 
     def __init__(self, offering: Offering, policy: Policy, rules: Rules, seed: int) -> None:
+        shelves.check_shelf_rules(offering.model, rules)
         self.policy, self.rules, self.seed = policy, rules, seed
+        self.shown: dict[str | None, dict[float, float]] = {}  # a shelf's latest prices, by day
+        self._is_shelf = shelves.is_shelf(offering.model)
         self.facts, self.vocabulary = FactsInMemory(offering.model), Vocabulary(offering.features)
         self.groups: set[str] = set()
         self.last_arms: dict[str | None, float] = {}
@@ -104,6 +108,8 @@ class Memory:
             positions, tickets = self._direct.driver_under(terms).choose(available, self.rng, count)
             arms = self._direct.values[positions].tolist()
             written: Any = None if self.queue is None else map(tuple, tickets.tolist())
+        elif self._is_shelf:
+            arms = [self._shelf_price(inquiry)] * count
         elif count == 1 and self._looks_ahead:
             arms = [self.lookahead.take(inquiry, lambda many: self._decide(inquiry, many)[0])]
         else:
@@ -120,14 +126,14 @@ class Memory:
     def probabilities(self, inquiry: Inquiry) -> dict[float, float]:
         """Asking must change no later choice, so it has random numbers of its own."""
         requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices, 1])
-        shares = self._shares(requests, ALLOCATION_DRAWS, rng)
+        shares, reach = self._shares(requests, ALLOCATION_DRAWS, rng)
         if self.rules == _NO_RULES:
             return shares
         middles = np.cumsum(list(shares.values())) - np.array(list(shares.values())) / 2
         found: dict[float, float] = {}
         for luck in [(middles[0], 0.0), *((middle, 1.0) for middle in middles)]:
             rules = np.zeros(1, np.int64), self.rules, dict(self.last_arms), np.array([luck])
-            made = decide_in_turn([shares], requests, *rules)
+            made = decide_in_turn([shares], requests, *rules, reach)
             found[float(made.arms[0])] = float(made.probabilities[0])
         return found
 
@@ -160,14 +166,25 @@ class Memory:
     def answer(self) -> float | None:
         return self.learner.answer() if self.settled is None else self.settled
 
+    def _shelf_price(self, inquiry: Inquiry) -> float:
+        """An item has one price a day, for as long as that is on offer."""
+        if inquiry.time is None:
+            return self._decide(inquiry, 1)[0][0]
+        day, prices = inquiry.time.day // 1, self.shown.setdefault(inquiry.group, {})
+        if day not in prices or not self._requests(inquiry).menus[0].allows(prices[day]):
+            prices[day] = self._decide(inquiry, 1)[0][0]
+        if len(prices) > shelves.RECENT:
+            del prices[next(iter(prices))]
+        return prices[day]
+
     def _decide(self, inquiry: Inquiry, count: int) -> tuple[list[float], Any]:
         requests, rng = self._requests(inquiry), np.random.default_rng([self.seed, self.choices])
-        shares = self._shares(requests, 1 if count == 1 else ALLOCATION_DRAWS, rng)
+        shares, reach = self._shares(requests, 1 if count == 1 else ALLOCATION_DRAWS, rng)
         rows, luck = np.zeros(count, np.int64), rng.random((count, 2))
         if count == 1 and self.queue is None and self.rules == _NO_RULES:
             totals = list(accumulate(shares.values()))  # as `decide` would, in a tenth of the time
             return [list(shares)[bisect(totals[:-1], luck[0, 0] * totals[-1])]], None
-        made = decide_in_turn([shares], requests, rows, self.rules, self.last_arms, luck)
+        made = decide_in_turn([shares], requests, rows, self.rules, self.last_arms, luck, reach)
         if self.queue is None:
             return made.arms.tolist(), None
         tickets = zip(self.learner.tickets(made.arms).tolist(), made.held_out, strict=True)
@@ -176,15 +193,19 @@ class Memory:
 
     def _shares(
         self, requests: Requests, draws: int, rng: np.random.Generator
-    ) -> dict[float, float]:
+    ) -> tuple[dict[float, float], Floats | None]:
         if self.settled is not None and requests.menus[0].allows(self.settled):
-            return {self.settled: 1.0}
-        return self.learner.allocate(requests, draws, rng).by_arm(0)
+            return {self.settled: 1.0}, None
+        allocations = self.learner.allocate(requests, draws, rng)
+        return allocations.by_arm(0), allocations.reach
 
     def _requests(self, inquiry: Inquiry) -> Requests:
         if inquiry.group is not None:
             self.offering.name_strangers([inquiry.group])
-        return requests_of([inquiry], self.offering, None)
+        requests = requests_of([inquiry], self.offering, None)
+        if not self._is_shelf:
+            return requests
+        return shelves.with_shown(requests, lambda group: [*self.shown.get(group, {}).items()])
 
     def _flags_and_terms(self, available: Any, *terms: Any) -> tuple[Flags, dict[str, float]]:
         assert self._direct is not None

@@ -58,6 +58,7 @@ class SavedBandit(_Strict):
     holdout: float | None = None
     max_step: int | None = None
     last_arms: list[tuple[str | None, str]] = []  # by group, under a limit on steps
+    shown: list[tuple[str | None, FiniteFloat, FiniteFloat]] = []  # a shelf's group, day and price
     holidays: str | None = None
     half_life: FiniteFloat | None = None  # in days
 

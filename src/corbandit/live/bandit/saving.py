@@ -104,6 +104,7 @@ def _facts(memory: Memory) -> dict[str, Any]:
         "seed": str(memory.seed),
         "choices": memory.choices,
         "last_arms": [(group, offering.name(arm)) for group, arm in memory.last_arms.items()],
+        "shown": [(group, *of) for group, days in memory.shown.items() for of in days.items()],
         "results": [
             (*names(*of), totals[of]) for of in sorted(totals, key=cell_order) if totals[of]
         ],
@@ -159,6 +160,8 @@ def _restore_results(memory: Memory, saved: SavedBandit, tickets: list[_Ticket])
 def _restore_choices(memory: Memory, saved: SavedBandit, tickets: list[_Ticket]) -> None:
     offering, queue, memory.choices = memory.offering, memory.queue, saved.choices
     memory.last_arms = {group: offering.arm(arm, True) for group, arm in saved.last_arms}
+    for group, day, price in saved.shown:
+        memory.shown.setdefault(group, {})[day] = price
 
     def result(arm: str, label: str) -> Result:
         return memory.facts.plain(*_cell(offering, arm, label))

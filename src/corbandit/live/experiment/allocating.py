@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Floats
+from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.live.experiment.state.log_summary import LoggedAllocation
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.teaching import LogReader
@@ -15,6 +16,7 @@ from corbandit.live.inquiries import Inquiry
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.learner import Learner
+from corbandit.policies.repricing.shelf_prices import shelf_prices
 from corbandit.store import events
 
 # Estimating an allocation takes hundreds of draws, so a busy experiment keeps one
@@ -33,6 +35,7 @@ class NewAllocation(NamedTuple):
     lasts: int
     until: int | None
     tickets: str | None  # as JSON
+    reach: list[float] | None
 
 
 def keys_of(session: Session, inquiries: Sequence[Inquiry], requests: Requests) -> list[str]:
@@ -40,10 +43,12 @@ def keys_of(session: Session, inquiries: Sequence[Inquiry], requests: Requests) 
     policy, days = session.settings.required_policy(), np.floor(requests.situations.days).tolist()
     menus = [repr(None if of.offered is None else of.offered.tobytes()) for of in requests.menus]
     terms = zip(*(column.tolist() for column in requests.terms.values()), days, strict=True)
-    keys = []
-    for inquiry, menu, (*amounts, day) in zip(inquiries, requests.menu_of, terms, strict=True):
+    keys, shown = [], [[]] * len(days) if requests.shown is None else requests.shown.tolist()
+    for inquiry, menu, (*amounts, day), last in zip(
+        inquiries, requests.menu_of, terms, shown, strict=True
+    ):
         setting = (inquiry.group, inquiry.context, day) if policy.takes_request else None
-        text = f"{session.settings.seed} {menus[menu]} {amounts} {setting}"
+        text = f"{session.settings.seed} {menus[menu]} {amounts + last} {setting}"
         keys.append(hashlib.sha256(text.encode()).hexdigest()[:24])
     return keys
 
@@ -73,7 +78,9 @@ def allocate(
     learner, summary, name = reader.learner(session), session.summary, session.offering.name
     rng = rng or np.random.default_rng([session.settings.seed, session.next_seq])
     requests = reader.accounts.paced(session, requests, learner.belief)
-    if summary.is_concluded:
+    if summary.is_concluded and isinstance(learner.belief, ShelfForecaster):
+        found = shelf_prices(learner.belief, requests, 1, rng, _named_arms(session, requests))
+    elif summary.is_concluded:
         arms = _final_arms(session, learner, requests, rng)
         if requests.fixed is not None:
             arms = np.where(np.isnan(requests.fixed), arms, requests.fixed)
@@ -87,7 +94,10 @@ def allocate(
         lasts = max(1, int(_GROWTH * min(served, max(summary.lessons, reader.mark.taught))))
         probabilities = {name(arm): share for arm, share in found.by_arm(row).items()}
         tickets = _tickets(session, learner, requests.menus[requests.menu_of[row]].offered)
-        made.append(NewAllocation(probabilities, summary.lessons, lasts, until(lasts), tickets))
+        reach = None if found.reach is None else found.reach[row].tolist()
+        made.append(
+            NewAllocation(probabilities, summary.lessons, lasts, until(lasts), tickets, reach)
+        )
     return made
 
 
@@ -106,13 +116,18 @@ def _final_arms(
     session: Session, learner: Learner, requests: Requests, rng: np.random.Generator
 ) -> Floats:
     """The arm that was named, where it is on offer, and else the best."""
+    arms = _named_arms(session, requests)
+    if (unnamed := np.isnan(arms)).any():
+        arms[unnamed] = learner.best(requests[unnamed], rng)
+    return arms
+
+
+def _named_arms(session: Session, requests: Requests) -> Floats:
     name = session.summary.concluded_arm
     arms = np.full(len(requests), np.nan if name is None else session.offering.arm(name, True))
     for menu, rows in requests.by_menu():
         if not menu.allows(arms[rows[0]]):
             arms[rows] = np.nan
-    if (unnamed := np.isnan(arms)).any():
-        arms[unnamed] = learner.best(requests[unnamed], rng)
     return arms
 
 

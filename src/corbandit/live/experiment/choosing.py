@@ -29,6 +29,7 @@ from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.live.experiment.teaching import LogReader
 from corbandit.live.inquiries import decide_in_turn
+from corbandit.live.shelves import is_shelf
 from corbandit.policies.deciding import Rules
 from corbandit.store import events
 from corbandit.store.events import Event
@@ -82,7 +83,12 @@ class Chooser:
         """Under the store's lock: check, find the allocations, decide and log."""
         if batch is None or batch.changed != session.summary.changed:
             batch, found = checked_batch(session, asked), {}
-        unkeyed, days = batch, planned_days(session, batch) if asked.by_day else {}
+        unkeyed, days = (
+            batch,
+            planned_days(session, batch)
+            if asked.by_day or is_shelf(session.offering.model)
+            else {},
+        )
         batch = _keyed_by_day(session, batch, days) if days else batch
         by_key, void = _earlier_decisions(session, batch)
         new = _rows_to_decide(session, batch, by_key, asked)
@@ -98,7 +104,8 @@ class Chooser:
             return _Unallocated(unkeyed, needs)
 
         for row in days.keys() & new:
-            days[row].withdraw(session)
+            if not days[row].is_settled(session):
+                days[row].withdraw(session)
         for group in groups:
             session.append(events.GROUP, group=group)
         logged = {
@@ -160,8 +167,9 @@ def log_decisions(
     )
     luck = [_luck(seed, seq, lot) for seq, lot in zip(seqs, lots, strict=True)]
     last_arms = _last_arms(session, {each.group for each in inquiries}) if rules.max_step else {}
+    reach = np.array([each.reach for each in allocations]) if allocations[0].reach else None
     decided = decide_in_turn(
-        shares, batch.requests[np.array(used)], inquiry_of, rules, last_arms, np.array(luck)
+        shares, batch.requests[np.array(used)], inquiry_of, rules, last_arms, np.array(luck), reach
     )
     if accounts is not None and accounts.catch_up(session):
         each = batch.requests[np.array(used)[inquiry_of]], [shares[at] for at in inquiry_of]
@@ -194,9 +202,11 @@ def log_decisions(
 def _keyed_by_day(
     session: Session, batch: CheckedBatch, days: Mapping[int, PlannedDay]
 ) -> CheckedBatch:
+    """With no time given, a result ends a shelf price's period, and the next begins."""
     keys = list(batch.keys)
     for row, day in days.items():
-        stands = day.is_settled(session) or day.answers(session, batch, row)
+        is_dated = batch.inquiry(row).time is not None
+        stands = is_dated if day.is_settled(session) else day.answers(session, batch, row)
         keys[row] = day.key if stands else day.free_key
     return batch._replace(keys=keys)
 

@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from corbandit.errors import ConflictError, OptionError
-from corbandit.live import batches
+from corbandit.live import batches, shelves
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.usual import as_usual
 from corbandit.live.inquiries import Inquiry, requests_of
+from corbandit.live.moments import Moment
 from corbandit.model.names import checked_text, numeric_value
 from corbandit.model.requests import Requests
 from corbandit.model.times import to_datetime
+from corbandit.store import events
 from corbandit.store.events import Event, checked_key
 
 FIELDS = ("key", "group", "customer", "available", "context", "time", "terms")
@@ -93,6 +96,8 @@ def checked_batch(session: Session, asked: Asked) -> CheckedBatch:
                 inquiries.append(_inquiry(session, shared, own, asked.by_day))
         inquiry_of.append(at)
     requests = _requests(session, inquiries, inquiry_of, asked.places)
+    if shelves.is_shelf(session.offering.model):
+        requests = shelves.with_shown(requests, partial(_decided_prices, session))
     served = allocating.keys_of(session, inquiries, requests)
     return CheckedBatch(
         session.summary.changed, keys, customers, inquiry_of, inquiries, requests, served
@@ -123,6 +128,19 @@ def inquiry_columns(session: Session, inquiry: Inquiry, **own: Any) -> dict[str,
     own["baseline"] = group in offering.items and offering.baseline_of(group)
     columns = session.pull_columns(inquiry.context, group, inquiry.terms, **own)
     return columns | {"dated": time and time.micros, "zone": (time or session.present).zone}
+
+
+def _decided_prices(session: Session, group: str | None) -> shelves.Decided:
+    recent = session.log.latest_in_group(group, events.DECISION, shelves.RECENT)
+    subjects = {event.seq for event in recent if session.summary.voided_decisions}
+    void = {
+        of.subject for of in session.log.matching("subject", subjects) if of.kind == events.VOID
+    }
+    return [
+        (Moment(event.happened, event.zone).day // 1, session.arm_of(event) or 0.0)
+        for event in recent
+        if event.seq not in void
+    ]
 
 
 def _add_groups_of_keys(

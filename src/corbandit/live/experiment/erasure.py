@@ -28,7 +28,8 @@ def forget(store: Store, experiment: int, log: Transactions, given: Any) -> int:
         session.log.forgotten.erase(pulls)
         if contexts:  # a learner's state may hold their categories
             session.log.caches.drop_after(0)
-        session.append(events.FORGETTING, {"pulls": len(pulls), "contexts": len(contexts)})
+        if pulls:
+            session.append(events.FORGETTING, {"pulls": len(pulls), "contexts": len(contexts)})
 
     log.write(erase)
     store.scrub({*names, *contexts, *(pull.key for pull in pulls if pull.key)})

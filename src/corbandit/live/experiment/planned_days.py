@@ -11,7 +11,8 @@ from corbandit.live.experiment import recording
 from corbandit.live.experiment.decisions import CheckedBatch, inquiry_columns
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.till_days import key_of
-from corbandit.live.inquiries import Inquiry
+from corbandit.live.moments import Moment
+from corbandit.live.shelves import is_shelf
 from corbandit.store import events
 from corbandit.store.events import Event
 from corbandit.store.log import by_subject
@@ -52,10 +53,17 @@ class PlannedDay(NamedTuple):
 
 
 def planned_days(session: Session, batch: CheckedBatch) -> dict[int, PlannedDay]:
-    """By row, for each that has no key of its own and is the only one for its time and group."""
-    names = [_name(batch.inquiry(row)) for row in range(len(batch.keys))]
-    uses = Counter(names)
-    rows = [row for row, of in enumerate(names) if of and uses[of] == 1 and not batch.keys[row]]
+    """By row, for each that has no key of its own and is the only one for its time and group.
+
+    A shelf has one price a day whoever asks, so there every row has one.
+    """
+    rows, inquiries = list(range(len(batch.keys))), list(map(batch.inquiry, range(len(batch.keys))))
+    if is_shelf(session.offering.model):
+        names = [_name(each.time or session.present, each.group, True) for each in inquiries]
+    else:
+        names = [_name(each.time, each.group, False) if each.time else "" for each in inquiries]
+        uses = Counter(names)
+        rows = [row for row in rows if names[row] and uses[names[row]] == 1 and not batch.keys[row]]
     days, revision = {row: PlannedDay(key_of(names[row])) for row in rows}, 0
     while rows:
         keyed = session.log.matching("key", {days[row].free_key for row in rows})
@@ -76,9 +84,6 @@ def planned_days(session: Session, batch: CheckedBatch) -> dict[int, PlannedDay]
     return days
 
 
-def _name(inquiry: Inquiry) -> str | None:
-    if inquiry.time is None:
-        return None
-    time = inquiry.time.on_the_wall()
-    is_date = inquiry.time.day % 1 == 0
-    return f"plan {time.date() if is_date else time.isoformat()} {inquiry.group or ''}".strip()
+def _name(moment: Moment, group: str | None, is_whole_day: bool) -> str:
+    time, is_date = moment.on_the_wall(), is_whole_day or moment.day % 1 == 0
+    return f"plan {time.date() if is_date else time.isoformat()} {group or ''}".strip()

@@ -8,7 +8,7 @@ from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
 from corbandit.live.outcomes import outcome_label, reward_of
 from corbandit.live.results import Result
-from corbandit.model.line import StockLine
+from corbandit.model.line import ShelfLine, StockLine
 from corbandit.store import events
 from corbandit.store.events import Event, from_json
 
@@ -83,7 +83,7 @@ def pull_frame(session: Session) -> "pd.DataFrame":
     columns = [*_BEFORE, *features, *_AFTER, *_WHERE_THEY_APPLY]
     numbers = ["probability", "reward", *(of for of, kind in features.items() if kind == "number")]
     frame = pd.DataFrame(_rows(session), columns=columns)
-    unused = [] if isinstance(session.offering.model.line, StockLine) else ["sold_out"]
+    unused = [] if isinstance(session.offering.model.line, StockLine | ShelfLine) else ["sold_out"]
     frame = frame.drop(columns=unused + ["customer"] * bool(frame["customer"].isna().all()))
     return frame.astype(dict.fromkeys(numbers, float) | {"holdout": bool, "count": "int64"})
 

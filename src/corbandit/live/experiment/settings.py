@@ -13,6 +13,7 @@ from corbandit.errors import DamagedError, OptionError, located
 from corbandit.live import checks
 from corbandit.live.offering import Baseline, Offering
 from corbandit.live.outcomes import silent_outcome
+from corbandit.live.shelves import check_shelf_rules
 from corbandit.model.features import Features, checked_group
 from corbandit.model.items import Items
 from corbandit.model.model import Model
@@ -75,6 +76,7 @@ class Settings:
             allowance=limit and [limit.amount, None if limit.per else limit.last, limit.per],
         )
         settings._check_window()
+        check_shelf_rules(model, rules)
         checks.check_holdout(settings.rules, settings.baseline, items)
         if settings.features or items:
             checks.check_varying(policy)
@@ -163,7 +165,7 @@ class Settings:
                 checked_text("name", text, longest=None)
         if self.silence is not None:
             with located("silence"):
-                for arm in offering.names or [0.0]:
+                for arm in offering.names or [1.0]:
                     silent_outcome(model, arm, self.silence)
         if self.policy is not None:
             start_learner(self.policy, offering.setup)

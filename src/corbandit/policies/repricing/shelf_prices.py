@@ -22,24 +22,32 @@ _HORIZON = 100.0  # days in which a move must repay its cost
 
 
 def shelf_prices(
-    belief: ShelfForecaster, requests: Requests, draws: int, rng: np.random.Generator
+    belief: ShelfForecaster,
+    requests: Requests,
+    draws: int,
+    rng: np.random.Generator,
+    final: Floats | None = None,
 ) -> Allocations:
-    """A group's rows are successive prices, each of which steps on from the one before."""
+    """A group's rows are successive prices, each of which steps on from the one before.
+
+    Once exploring has ended, `final` has the price that each row heads for, or NaN for the best.
+    """
     at, curves = requests.situations, belief.curves(requests.situations)
-    shown = ShownPrices(_current_prices(requests, curves), curves.since.copy())
+    shown = _shown_prices(requests, curves)
     values, periods_left = stock_values(belief, requests, curves)
     horizon = np.minimum(_HORIZON / period_length(belief), periods_left)
-    days = np.floor(np.nan_to_num(at.days))
+    days, codes = np.floor(np.nan_to_num(at.days)), at.groups.codes
     prices, reach = np.zeros(len(requests)), np.zeros((len(requests), 2))
     for day in np.unique(days):
         rows = np.flatnonzero(days == day)
         now = ShownPrices(shown.prices[rows], shown.since[rows])
-        stock = values[rows], horizon[rows]
-        prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, *stock, rng)
-        changed = np.full(len(at.groups.names) + 1, np.nan)
-        changed[at.groups.codes[rows]] = np.where(prices[rows] != now.prices, prices[rows], np.nan)
-        later = ~np.isnan(changed[at.groups.codes])
-        shown.prices[later], shown.since[later] = changed[at.groups.codes[later]], day
+        aims = values[rows], horizon[rows], None if final is None else final[rows]
+        prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, *aims, rng)
+        latest, since = np.full((2, len(at.groups.names) + 1), np.nan)
+        latest[codes[rows]] = prices[rows]
+        since[codes[rows]] = np.where(prices[rows] != now.prices, day, now.since)
+        later = ~np.isnan(latest[codes])
+        shown.prices[later], shown.since[later] = latest[codes[later]], since[codes[later]]
     return Allocations(prices[:, None], np.ones((len(prices), 1)), reach)
 
 
@@ -49,6 +57,7 @@ def _one_period(
     shown: ShownPrices,
     stock_value: Floats,
     horizon: Floats,
+    final: Floats | None,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """The prices, and the lowest and highest that the shop's rules would allow."""
@@ -58,21 +67,23 @@ def _one_period(
     profits = (aims - (requests.terms["cost"] + stock_value)[:, None]) * curves.units_at(aims)
     best = aims[np.arange(len(aims)), profits.argmax(axis=1)]
     wanted = best * np.exp(_signs(requests, rng) * _trial_sizes(curves, best, horizon))
-    wanted = np.where(np.isnan(curves.first), shown.prices, wanted)
-    prices = _rounded(wanted, allowed_prices(requests, shown, near), rng)
+    wanted = np.where(np.isnan(curves.first), shown.prices, wanted if final is None else best)
+    if final is not None:
+        wanted = np.where(np.isnan(final), wanted, final)
+        near = np.array([wanted, wanted])
+    points = allowed_prices(requests, shown, near)
+    prices = _rounded(wanted, points, rng.random(len(wanted)) if final is None else 0.5)
     if requests.fixed is not None:
         prices = np.where(np.isnan(requests.fixed), prices, requests.fixed)
     farthest = np.array([np.fmin(prices, requests.baselines), np.fmax(prices, requests.baselines)])
     return prices, allowed_prices(requests, shown, farthest)[:, [0, -1]]
 
 
-def _rounded(wanted: Floats, points: Floats, rng: np.random.Generator) -> Floats:
+def _rounded(wanted: Floats, points: Floats, luck: Floats | float) -> Floats:
     """Up or down at random, so that a move that is less than a rung is still made now and then."""
     below = np.where(points <= wanted[:, None], points, points[:, :1]).max(axis=1)
     above = np.where(points >= wanted[:, None], points, points[:, -1:]).min(axis=1)
-    return np.asarray(
-        np.where(wanted - below > rng.random(len(wanted)) * (above - below), above, below)
-    )
+    return np.asarray(np.where(wanted - below > luck * (above - below), above, below))
 
 
 def _trial_sizes(curves: DemandCurves, best: Floats, horizon: Floats) -> Floats:
@@ -92,9 +103,20 @@ def _signs(requests: Requests, rng: np.random.Generator) -> Floats:
     return rng.permutation(np.resize(rng.permutation([-1.0, 1.0]), len(groups)))[places]
 
 
-def _current_prices(requests: Requests, curves: DemandCurves) -> Floats:
+def _shown_prices(requests: Requests, curves: DemandCurves) -> ShownPrices:
+    """Those of the latest results, unless a price has been decided for a later day."""
+    if requests.shown is None:
+        return ShownPrices(_current_prices(requests, curves.latest), curves.since.copy())
+    decided, day, first, was_change = requests.shown.T
+    is_later = ~np.isnan(decided) & ~(day <= curves.until)
+    has_moved = is_later & ((was_change > 0) | (decided != curves.latest))
+    prices = _current_prices(requests, np.where(is_later, decided, curves.latest))
+    return ShownPrices(prices, np.where(has_moved, first, curves.since))
+
+
+def _current_prices(requests: Requests, latest: Floats) -> Floats:
     """An item that has never sold starts at its baseline, or in the middle of its prices."""
-    prices = np.where(np.isnan(curves.latest), requests.baselines, curves.latest)
+    prices = np.where(np.isnan(latest), requests.baselines, latest)
     for menu, rows in requests.by_menu():
         ends = [menu.lowest, menu.highest] if menu.offered is None else menu.offered[[0, -1]]
         middle = np.sqrt(ends[0] * ends[1]) if ends[0] else np.inf

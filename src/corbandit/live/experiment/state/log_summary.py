@@ -25,6 +25,7 @@ class LoggedAllocation(NamedTuple):
     lasts: int  # for how many more lessons
     until: int | None  # when windows will have closed, or results faded, enough to matter
     served: int = 0  # decisions, from this allocation and those that it replaced
+    reach: Sequence[float] | None = None  # the limits that a shop's own rules set
 
 
 @dataclass
@@ -149,7 +150,12 @@ class LogSummary:
         served = others.pop(key).served if key in others else 0
         figures = {name: content[name] for name in ("probabilities", "lessons", "lasts", "until")}
         others[key] = LoggedAllocation(
-            event.seq, event.time, event.tickets, **figures, served=served
+            event.seq,
+            event.time,
+            event.tickets,
+            **figures,
+            served=served,
+            reach=content.get("reach"),
         )
         self.allocations = dict(list(others.items())[-_ALLOCATIONS_KEPT:])
 
