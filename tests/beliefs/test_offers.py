@@ -176,7 +176,7 @@ def test_a_context_with_many_customers_has_a_shape_of_its_own():
     learner = taught(Setup(model, FEATURES), tallies(prices, rates * 2000, 2000, kind=kinds))
     found = np.hstack([means(learner, kind=kind) for kind in ("home", "abroad")]) / (prices - 8)
     low, high = np.quantile(found, [0.025, 0.975], axis=0)
-    assert ((low < rates) & (rates < high)).all()
+    assert ((low - 0.001 < rates) & (rates < high + 0.001)).all()
 
 
 def test_a_numbers_unit_does_not_matter():

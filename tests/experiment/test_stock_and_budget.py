@@ -76,12 +76,23 @@ def test_bids_never_pass_the_budget_and_it_is_renewed(create, reopen, clock):
 @pytest.mark.parametrize(("on_hand", "price"), [(5000, 2), (150, 5)])
 def test_a_shelfs_price_makes_its_stock_last(on_hand, price):
     days, prices = pd.date_range("2025-01-01", periods=40), np.tile([2.0, 3, 4, 5], 10)
-    model = cb.problems.shelf_pricing([2, 3, 4, 5], cost=0.5)
+    history = {"date": days, "item": ["coat"] * 40, "price": prices, "units": 1200 // prices**3}
+    columns = {"time": "date", "group": "item", "arm": "price", "outcome": "units"}
     items = {"coat": {"on_hand": on_hand, "last": "2025-02-23"}}
-    bandit = cb.Bandit(model, items=items, seed=0)
-    for day, charged in zip(days, prices, strict=True):
-        bandit.update(charged, outcome=round(1200 * charged**-3), group="coat", time=day)
-    assert float(bandit.choose(group="coat", time="2025-02-10")) == price
+    model = cb.problems.shelf_pricing([2, 3, 4, 5], cost=0.5)
+    assert cb.plan(model, history, items=items, **columns).table["price"].tolist() == [price]
+
+
+def test_a_shelfs_stock_falls_by_the_units_recorded(create):
+    model = cb.problems.shelf_pricing([2, 3], cost=1)
+    shop = create("auto", model=model, items={"coat": {"on_hand": 50, "last": "2030-01-01"}})
+    shop.record(shop.choose(group="coat").id, outcome=12)
+    assert shop.report().leftovers[0].left == 38
+
+
+def test_a_bandit_refuses_a_stock_that_it_would_not_count():
+    with pytest.raises(cb.CorbanditError, match="Experiment"):
+        cb.Bandit(PRICES, items={"coat": {"on_hand": 3}})
 
 
 def test_a_backtest_spends_its_budget_over_the_whole_history():

@@ -7,7 +7,7 @@ from corbandit.arrays import Floats
 
 _NODES, _MASSES = np.polynomial.hermite_e.hermegauss(11)
 _LOG_MASSES = np.log(_MASSES) + _NODES**2 / 2
-_MOST_STEPS = 60
+_MOST_STEPS, _PLAUSIBLE = 60, 20.0
 
 
 def posterior_moments(
@@ -32,6 +32,9 @@ def _peak(mean: Floats, variance: Floats, wins: Floats, losses: Floats) -> tuple
     odds = (mean * precision + weight * np.log((wins + 0.5) / (losses + 0.5))) / (
         precision + weight
     )
+    # However far off the law is, the peak is near a plausible chance, or as near as it can be.
+    odds = np.minimum(np.maximum(odds, -_PLAUSIBLE), _PLAUSIBLE)
+    odds = np.minimum(np.maximum(odds, mean - variance * losses), mean + variance * wins)
     for attempt in range(_MOST_STEPS):
         chance = expit(odds)
         slope = wins - customers * chance - (odds - mean) * precision

@@ -118,6 +118,7 @@ def _factors(reading: Reading, figures: Floats) -> tuple[Floats, Floats]:
     total = variance + blur
     after, spread = posterior_moments(mean, total, figures[:, _WINS], figures[:, _LOSSES])
     precision = np.maximum(1 / np.maximum(spread, 1e-14) - 1 / total, 1e-9)
+    precision = np.minimum(precision, (figures[:, _WINS] + figures[:, _LOSSES]) / 4)  # a coin's
     slope = precision * (after - reading.mean) + (after - mean) / total
     damping = 1 / (1 + precision * blur)
     return precision * damping, slope * damping

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from corbandit.arrays import Flags, Floats
+from corbandit.errors import OptionError
 from corbandit.live import shelves
 from corbandit.live.bandit.choices import Choice, Pending, Queue
 from corbandit.live.bandit.facts import FactsInMemory
@@ -20,6 +21,7 @@ from corbandit.live.inquiries import Inquiry, decide_in_turn, requests_of
 from corbandit.live.offering import Offering
 from corbandit.live.results import NOWHERE, Result, pulls_of, tickets_of
 from corbandit.model.features import Setting, Vocabulary, check_group_count
+from corbandit.model.line import PriceLine, ShelfLine
 from corbandit.model.requests import Requests
 from corbandit.numerics.rng import Rng
 from corbandit.policies.auto import Auto
@@ -70,6 +72,12 @@ class Memory:
 
     def relearn(self, offering: Offering) -> None:
         """Make the learner again, from the facts."""
+        is_sold = isinstance(offering.model.line, PriceLine | ShelfLine)
+        if is_sold and any(item.on_hand is not None for item in offering.items.values()):
+            raise OptionError(
+                "a Bandit keeps no account of stock, so it could oversell; use an Experiment, or "
+                "leave on_hand out of the items"
+            )
         learner = start_learner(self.policy, replace(offering.setup, model=offering.current_model))
         if not (self.policy.counts_suffice or self.policy.takes_request):
             self.facts.shuffle_unordered()
