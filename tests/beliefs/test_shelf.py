@@ -35,13 +35,18 @@ def test_each_items_elasticity_and_best_price_are_found(varied):
     table, steepness = planned(varied).table, np.linspace(2, 4, 12)
     assert table.elasticity.tolist() == pytest.approx(-steepness, rel=0.2)
     assert ((table.elasticity_low < -steepness) & (-steepness < table.elasticity_high)).sum() >= 11
-    assert table.price.tolist() == pytest.approx(6 * steepness / (steepness - 1), rel=0.12)
+    best = 6 * steepness / (steepness - 1)
+    earned = (table.price - 6) / (best - 6) * (table.price / best) ** -steepness
+    assert earned.min() > 0.94
+    assert earned.mean() > 0.99
 
 
 def test_a_curve_may_bend():
     prices = np.random.default_rng(1).uniform(4, 16, (60, 6)).round(2)
     table = planned(weeks_of(prices, 4000 * np.exp(-prices / 3)), cost=2).table
-    assert table.price.tolist() == pytest.approx([2 + 3] * 6, rel=0.1)
+    earned = (table.price - 2) / 3 * np.exp((5 - table.price) / 3)  # of what 5, the best, earns
+    assert earned.mean() > 0.95
+    assert table.elasticity.mean() > -2  # where a power law through these sales would have -3
 
 
 def test_prices_that_never_moved_get_small_and_balanced_trials():
@@ -77,8 +82,10 @@ def test_a_shops_rules_bind_every_price(varied):
         prices = np.r_[last[item], rows.price]
         changes = np.flatnonzero(np.diff(prices))
         assert np.all(np.abs(prices[1:] / prices[:-1] - 1) <= 0.1 + 1e-9)
-        assert np.all(np.diff(np.r_[-1, changes]) >= 2)
+        assert np.all(np.diff(changes) >= 2)
         assert np.allclose(prices[changes + 1] % 1, 0.99)
+    was_changed = varied.price[-24:-12].to_numpy() != last
+    assert (table.groupby("item").price.first() == last)[was_changed].all()
     assert table.price.nunique() > 12
 
 

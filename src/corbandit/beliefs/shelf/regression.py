@@ -35,15 +35,16 @@ _PARTS = EncoderPriors(part=Prior(0.1))
 _FEATURES = EncoderPriors(category=Prior(0.05), number=Prior(0.1))
 _USUAL_PACE = 0.05  # at which the usual price follows the prices charged
 _FLUKE, _FLUKE_WORTH = 0.7, 3.0  # the variance of one period's own slope, and that guess's worth
-# Each column's prior and mean: the slope that the hint suggests, departures from it, the rest of
-# the way to the hint itself, the bend, and the slope that following demand adds.
-_COLUMNS = (
-    (Prior(0.03, worth=math.inf), -1.0),
-    (Prior(0.3, 1.0, worth=10.0), 0.0),
-    (Prior(0.1, worth=math.inf), 0.0),
-    (Prior(0.15, 0.02, worth=math.inf), -0.5),
-    (Prior(0.1, 0.05, worth=math.inf), 0.0),
+_SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING = range(6)
+_COLUMNS = (  # each one's prior and mean
+    (Prior(0.1, worth=math.inf), -1.0),  # the slope that the hint suggests
+    (Prior(0.2, 0.6, worth=3.0), 0.0),  # a departure from it, as in a power law
+    (Prior(0.1, worth=math.inf), 0.0),  # the rest of the way to the hint itself
+    (Prior(0.15, 0.06, worth=3.0), -0.5),  # the bend
+    (Prior(0.1, 0.6, worth=3.0), 0.0),  # a departure in slope and bend alike, as in an exponential
+    (Prior(0.06, 0.06, worth=math.inf), 0.0),  # the slope that following demand adds
 )
+_SUSPECT = Prior(6.0, 0.02, worth=math.inf)  # that last one, in a history that is too flat
 
 
 def at_prices(situations: Situations, prices: Floats, drawn: Flags | bool = True) -> Situations:
@@ -107,6 +108,7 @@ class PricedRegression(DemandRegression):
         self._features.note(at)
         super().learn(day, replace(pulls, situations=at_prices(at, pulls.arms, pulls.chosen)))
         self._renew_flukes(np.unique(series))
+        self._suspect_flatness(series, at)
 
     def forms(self, series: Ints, situations: Situations, *, is_result: bool = False) -> Floats:
         forms = super().forms(series, situations, is_result=is_result)
@@ -116,7 +118,7 @@ class PricedRegression(DemandRegression):
         moves = np.nan_to_num(np.log(prices / self.prices.first[series]))
         slope, bend = self.price_forms(series, situations)
         is_drawn = np.asarray(situations.context.get(IS_DRAWN, 1.0))
-        slope[:, self.columns[4]] = (1 - is_drawn) * slope[:, self.columns[1]]
+        slope[:, self.columns[_FOLLOWING]] = (1 - is_drawn) * slope[:, self.columns[_DEPARTURE]]
         usual = np.nan_to_num(np.log(self.prices.usual[series] / self.prices.first[series]))
         forms -= usual[:, None] * self._features.forms(situations)
         forms[:, self._fluke] = moves - usual
@@ -127,9 +129,23 @@ class PricedRegression(DemandRegression):
         implied, expected, doubt = _steepness(self.prices.margin[series])
         slope = self._parts.forms(situations) + self._features.forms(situations)
         bend = np.zeros(slope.shape)
-        slope[:, self.columns[:3]] = np.column_stack([expected, doubt, implied - expected])
-        bend[:, self.columns[3]] = expected
+        columns = self.columns
+        slope[:, columns[_SUGGESTED]] = bend[:, columns[_BEND]] = expected
+        slope[:, columns[_HINTED]], slope[:, columns[_DEPARTURE]] = implied - expected, doubt
+        slope[:, columns[_BENT_DEPARTURE]] = bend[:, columns[_BENT_DEPARTURE]] = doubt
         return slope, bend
+
+    def _suspect_flatness(self, series: Ints, situations: Situations) -> None:
+        """Slopes above -1 call for rises without end. It is likelier that cuts followed demand."""
+        weights, following = self.weights, self.columns[_FOLLOWING]
+        family = weights.families[following]
+        if weights.priors[family] != _SUSPECT:
+            slopes, _ = self.price_forms(series, situations)
+            slopes[:, following] = slopes[:, self.columns[_DEPARTURE]]
+            reading = weights.read(series, slopes)
+            if (reading.mean - np.sqrt(reading.variance)).mean() > -1:
+                weights.priors[family] = _SUSPECT
+                weights.refit()
 
     def _renew_flukes(self, series: Ints) -> None:
         """No two promotions sell alike, so each period has a slope of its own."""
