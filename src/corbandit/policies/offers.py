@@ -76,4 +76,5 @@ def _best_of_one_list(
         is_start = is_safe & (offered == baselines[:, None]) & (own == 0)[:, None]
         is_safe = np.where(is_start.any(axis=1, keepdims=True), is_start, is_safe)
     chances = expit(curves.draw(draws, spread, rng) @ lists.knot_shares(which, offered))
-    return offered[np.where(is_safe[:, None], chances * margins[:, None], -np.inf).argmax(axis=2)]
+    gains = np.where(is_safe[:, None], chances * margins[:, None], -np.inf)
+    return np.asarray(offered[gains.argmax(axis=2)])

@@ -87,8 +87,8 @@ def summarise_group(model: Model, arms: Floats, means: Floats, pulls: float) -> 
     """One group's row, from draws of its arms' means."""
     found = standings(arms, means)
     columns = found.mean, found.low, found.high, found.probability_best
-    figures = (float(column[found.best]) for column in columns)
-    return GroupEstimate(_plain(pulls), model.arm_name(arms[found.best]), *figures)
+    mean, low, high, chance = (float(column[found.best]) for column in columns)
+    return GroupEstimate(_plain(pulls), model.arm_name(arms[found.best]), mean, low, high, chance)
 
 
 def _arms(model: Model, found: Standings, settled: Flags, pulls: Pulls) -> dict[str, ArmEstimate]:

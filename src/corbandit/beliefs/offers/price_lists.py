@@ -86,9 +86,10 @@ class PriceLists:
         if len(logs) == 1:
             logs = logs + np.array([0, _NARROWEST])
         if len(logs) >= self.knots:
-            return logs.take(np.linspace(0, len(logs) - 1, self.knots).round().astype(np.int64))
+            picks = np.linspace(0, len(logs) - 1, self.knots).round().astype(np.int64)
+            return np.asarray(logs[picks])
         places = np.linspace(0, self.knots - 1, len(logs)).round()
-        return np.interp(self._places, places, logs)
+        return np.asarray(np.interp(self._places, places, logs))
 
 
 def _own_list(item: Item, usual: Floats) -> tuple[float, ...]:
