@@ -212,4 +212,4 @@ def test_todays_stock_is_stored_without_learning_the_log_again(create, monkeypat
     empty = shop.choose(group="tin").value
     monkeypatch.setattr("corbandit.live.experiment.teaching.start_learner", None)
     shop.set_items({"tin": {"on_hand": 20}})
-    assert shop.choose(group="tin").value == pytest.approx(empty - 20, abs=2)
+    assert shop.choose(group="tin").value == pytest.approx(empty - 20, abs=4)

@@ -44,6 +44,7 @@ _FAMILIAR = 0.5  # the most doubt about a series that can testify to a shock to 
 _SLIGHT = 0.1  # doubt that rows have in common, over their noise, which needs no second pass
 _STRANGE = 50.0  # how many times likelier a jump must make a result
 _UNSETTLED = 0.05  # the variance that this adds to an effect, over the square of the miss
+_NEW_NUMBER = 0.1  # the variance that a feature adds to the levels when it first appears
 _MOST_PASSES = 6
 _STEPS, _STEP_BLURS = np.append(0, JUMPS), np.append(0, JUMP_BLUR)  # no jump, and then each
 
@@ -85,7 +86,10 @@ class DemandRegression:
     def learn(self, day: float, pulls: Pulls) -> None:
         """Take in a day's results or, at -inf, some that have no date."""
         self._open(day)
+        unseen, old = self.encoder.unseen_numbers, np.arange(1, self.weights.size)
         self.encoder.note(pulls.situations)
+        if self.encoder.unseen_numbers < unseen:  # the past needn't have had its first value
+            self.change.doubt_levels(old, np.full(len(old), _NEW_NUMBER))
         series = self.weights.enrol(pulls.situations.groups)
         for part in (self.scatter, self.closures, self.blind_spots):
             part.enrol(self.weights.size)

@@ -69,6 +69,11 @@ class Encoder:
             found[name] = found.get(name, []) + columns.tolist()
         return found
 
+    @property
+    def unseen_numbers(self) -> int:
+        """How many of the numbers have been missing in every result so far."""
+        return sum(isinstance(c, NumberColumns) and not c.count for c in self.features.values())
+
     def note(self, situations: Situations) -> None:
         """Add the columns that some results need, once the calendar has noted their day."""
         given = situations.context.get(self._weekday or "")
