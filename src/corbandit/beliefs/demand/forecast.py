@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr
+from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.demand.blind_spots import Suspicions
@@ -74,9 +75,9 @@ class DemandForecast(Forecast):
         distinct, places = np.unique(series, return_inverse=True)
         lasting = np.minimum(self.law.share_of_variance(self.doubts[:, None]), 1).astype(np.float32)
         steps = 1 / float(_SCORES[1] - _SCORES[0])
-        scores = rng.standard_normal((len(distinct), count), np.float32)[places]
+        scores = _spread_scores(len(distinct), count, rng)[places]
         scores *= steps * np.sqrt(lasting)
-        scores += rng.standard_normal(scores.shape, np.float32) * (steps * np.sqrt(1 - lasting))
+        scores += _spread_scores(len(series), count, rng) * (steps * np.sqrt(1 - lasting))
         columns = np.clip(scores + len(_SCORES) / 2, 0, len(_SCORES) - 1).astype(np.int64)
         table = self._open_quantile(ndtr(_SCORES)[None])
         units = table.ravel()[columns + len(_SCORES) * np.arange(len(table))[:, None]]
@@ -104,3 +105,9 @@ class DemandForecast(Forecast):
         at = np.searchsorted((self._totals + rows).ravel(), shares + rows) - 1
         within = (shares - self._totals.ravel()[at]) / self.shape.ravel()[at]
         return np.asarray(np.minimum((at - BINS * rows + within) / BINS, 1 - 1e-15))
+
+
+def _spread_scores(rows: int, count: int, rng: np.random.Generator) -> NDArray[np.float32]:
+    """Normal draws of which each row has one in every stratum, so that few give steady answers."""
+    strata = ndtri((np.arange(count) + rng.random(count)) / count).astype(np.float32)
+    return rng.permuted(np.broadcast_to(strata, (rows, count)), axis=1)

@@ -16,7 +16,7 @@ from corbandit.policies.ordering.prospects import Mixed, OnePeriod, Prospects
 
 _FOLLOWED = 8  # for how many periods after the next delivery a spare unit is followed, at most
 _FOR_EVER = 1e12  # periods
-_FEWEST_DRAWS = 250
+_FEWEST_DRAWS = 500
 _MOST_NUMBERS = 20_000_000  # drawn at once, unless the fewest draws take more
 
 
