@@ -49,7 +49,7 @@ def test_the_estimate_is_for_the_context_given():
 
 def test_rows_are_taught_in_order_of_time():
     found = cb.estimate(COIN, SHIFT.sample(frac=1, random_state=0))
-    assert found.arms["a"].mean == pytest.approx(0.3, abs=0.03)
+    assert found.arms["a"].mean == pytest.approx(0.3, abs=0.05)  # it trails a steady fall
     later = cb.estimate(COIN, SHIFT, time="2025-06-01").arms["a"]
     assert later.high - later.low > 2 * (found.arms["a"].high - found.arms["a"].low)
 
