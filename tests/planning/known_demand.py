@@ -19,6 +19,7 @@ MONDAY = 20_003.0
 class PoissonForecast(Forecast):
     def __init__(self, mean):
         self.mean, self.closed = mean, np.zeros(len(mean))
+        self.day_off = self.idle = self.closed
         self.is_blind = np.zeros(len(mean), bool)
 
     def cdf(self, units):

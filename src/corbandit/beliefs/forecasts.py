@@ -17,6 +17,8 @@ class Forecast(ABC):
 
     mean: Floats
     closed: Floats  # the chance that the shop is shut
+    day_off: Floats  # the chance that it is so by the calendar, as on a Sunday
+    idle: Floats  # the periods for which it can be expected to stay shut in a spell
     is_blind: Flags  # whether it is worth stocking something just to see if there is demand
 
     @abstractmethod

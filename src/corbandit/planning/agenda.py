@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from corbandit.arrays import Floats
-from corbandit.errors import DataError, OptionError, listing
+from corbandit.arrays import Flags, Floats
+from corbandit.errors import DataError, OptionError, listing, unknown
 from corbandit.model.items import Items
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
@@ -15,11 +15,13 @@ from corbandit.model.requests import Requests
 from corbandit.model.situations import MISSING, Categories, Situations
 from corbandit.phrasing import argument
 from corbandit.planning.recent_sales import RecentSales
+from corbandit.policies.ordering.horizons import days_later
 from corbandit.tables.days import day_keys, day_text
 from corbandit.tables.grids import Dialect
+from corbandit.tables.marks import are_blank, filled
 from corbandit.tables.pulls import read_future
 from corbandit.tables.reading import read_table
-from corbandit.tables.situations import spelt_as, weekdays
+from corbandit.tables.situations import referring_to, spelt_as, weekdays
 from corbandit.tables.table_rows import TableRows
 
 MAX_ROWS = 2_000_000
@@ -57,7 +59,10 @@ def draw_up(
     else:
         rows = _read(model, future, history, [*filter(None, recent.names), *items], reading, notes)
     if np.isnan(rows.situations.days).all():
+        _check_steps(recent.days, period_length)
         rows = _on_each(rows, days)
+    else:
+        _check_periods(rows.situations, period_length)
     active, stopped = _active(recent, items, period_length)
     if rows.situations.groups.names:
         named, stopped = set(rows.situations.groups.tolist()), []
@@ -68,7 +73,7 @@ def draw_up(
             )
     else:
         rows = _for_each(rows, active)
-        rows = rows[items.are_listed(rows.situations)]
+        rows = rows[_are_in_season(model, rows, items, period_length)]
     if stopped:
         notes.append(
             f"set aside, since they have stopped selling: {listing(stopped)}; to plan one, give "
@@ -81,6 +86,7 @@ def draw_up(
         )
     at = _with_features(rows.situations, history)
     _check_days(at, recent, notes)
+    _check_likes(at.groups, recent, items)
     if strangers := items.strangers(at.groups.tolist()):
         notes.append(f"not among the items, so given the usual terms: {listing(strangers)}")
     return Agenda(at, _terms(rows, history.pulls, items), rows.arms, tuple(stopped), notes)
@@ -114,7 +120,7 @@ def _read(
     )
     if not len(rows):
         raise DataError(f"{rows.source}: there are no rows to plan; add some, or leave it out")
-    at = rows.situations
+    at = replace(rows.situations, groups=referring_to(rows.situations.groups, known))
     if rows.time_column:
         rows.refuse(np.isnan(at.days), "the date is missing; fill it in")
     if rows.group_columns:
@@ -122,7 +128,7 @@ def _read(
     _, firsts = np.unique(day_keys(at.groups, np.nan_to_num(at.days)), return_index=True)
     rows.refuse(~np.isin(np.arange(len(rows)), firsts), "this item and day came before; keep one")
     notes += [f"in {rows.source}, {note}" for note in rows.notes]
-    return rows.with_situations(days=np.floor(at.days)).pulls
+    return rows.with_situations(groups=at.groups, days=np.floor(at.days)).pulls
 
 
 def _active(
@@ -137,6 +143,14 @@ def _active(
     is_named = ~(items.column("last", groups) <= recent.days.max(initial=-np.inf))
     stopped = groups[has_stopped & is_named].tolist()
     return groups[~has_stopped].tolist(), sorted(filter(None, stopped))
+
+
+def _are_in_season(model: Model, rows: Pulls, items: Items, period_length: float) -> Flags:
+    """An item's first delivery has to be ordered before its first day."""
+    at = rows.situations
+    waits = Requests.of(model, at, items=items, terms=rows.terms).terms.get("lead_time")
+    arrivals = at.days if waits is None else days_later(at.days, waits, period_length)
+    return items.are_listed(at) | items.are_listed(Situations(at.groups, arrivals))
 
 
 def _terms(rows: Pulls, history: Pulls, items: Items) -> dict[str, Floats]:
@@ -178,14 +192,14 @@ def _with_features(at: Situations, history: TableRows) -> Situations:
     """A planned day needs every feature. Its categories are spelt as the history's are."""
     context = dict(at.context)
     for name in history.features.kinds:
+        if name in history.marks and name in context:
+            context[name] = filled(context[name])
         absent = weekdays(at.days) if name == history.features.weekday else np.full(len(at), np.nan)
         column = context.setdefault(name, absent)
         if isinstance(column, Categories):
-            is_missing, seen = column.codes == MISSING, history.situations.context.get(name)
+            seen = history.situations.context.get(name)
             context[name] = spelt_as(column, seen.names if isinstance(seen, Categories) else ())
-        else:
-            is_missing = np.isnan(column)
-        for row in np.flatnonzero(is_missing)[:1].tolist():
+        for row in np.flatnonzero(are_blank(column))[:1].tolist():
             [group] = at.groups[row : row + 1].tolist()
             raise DataError(
                 f"the feature {name!r} is missing{f' for {group!r}' if group else ''} on "
@@ -193,6 +207,35 @@ def _with_features(at: Situations, history: TableRows) -> Situations:
                 f"with a column {name!r}, filled in on every row, or leave the feature out"
             )
     return replace(at, context=context)
+
+
+def _check_steps(days: Floats, period_length: float) -> None:
+    """A quarter's sales would otherwise be planned for one month."""
+    if len(days) > 3 and (step := np.diff(days).min()) > 1.5 * period_length > 1.5:
+        raise DataError(
+            f"the history's dates are {step:g} days or more apart, and a period is a day, a week "
+            f"or a month; give sales by one of those, or the dates to plan in {argument('future')}"
+        )
+
+
+def _check_periods(at: Situations, period_length: float) -> None:
+    """Each row is given a whole period's demand."""
+    order = np.lexsort((at.days, at.groups.codes))
+    days, is_same = at.days[order], np.diff(at.groups.codes[order]) == 0
+    for row in np.flatnonzero(is_same & (np.diff(days) < 0.75 * period_length))[:1].tolist():
+        raise DataError(
+            f"{argument('future')} has both {day_text(days[row])} and {day_text(days[row + 1])}, "
+            f"but the history goes by {'weeks' if period_length < 8 else 'months'}; give one "
+            "date for each, or a daily history"
+        )
+
+
+def _check_likes(groups: Categories, recent: RecentSales, items: Items) -> None:
+    known = {*filter(None, recent.names)}
+    for name in sorted({*filter(None, groups.tolist())} - known):
+        like = items[name].like if name in items else None
+        if like and like not in known and like not in items:
+            raise DataError(f"the items: {name!r}: like: {unknown('item', like, sorted(known))}")
 
 
 def _check_days(at: Situations, recent: RecentSales, notes: list[str]) -> None:

@@ -25,7 +25,7 @@ from corbandit.tables.dates import read_times
 from corbandit.tables.days import day_keys
 from corbandit.tables.field_names import Fields
 from corbandit.tables.reading import read_table
-from corbandit.tables.situations import read_situations, spelt_as
+from corbandit.tables.situations import read_situations, referring_to
 from corbandit.tables.table_rows import TableRows
 
 _SUFFIXES = (".csv", ".xlsx", ".parquet")
@@ -82,7 +82,7 @@ def _planned(
     fields = Fields(model, None, names)
     table = read_table(source, [*fields.expected, "quantity", "price"])
     at = read_situations(table, fields, ()).situations
-    at = replace(at, groups=spelt_as(at.groups, history.situations.groups.names))
+    at = replace(at, groups=referring_to(at.groups, history.situations.groups.names))
     if isinstance(model.line, ShelfLine):
         note, prices = table.find("note"), table.column("price").numbers({})
         is_drawn = ~np.isnan(prices + at.days)

@@ -10,6 +10,7 @@ from corbandit.arrays import Floats
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.model.position import Position
 from corbandit.model.requests import Requests
+from corbandit.model.situations import Situations
 from corbandit.planning.remarks import BY_HAND, Remarks, first_rows
 from corbandit.policies.ordering.orders import Orders, orders_for
 from corbandit.tables.days import day_text
@@ -50,8 +51,12 @@ def order_columns(
         columns["wanted"] = own.wanted
         columns["capacity_worth"] = own.capacity_worth.round(4)
         notes.append(_capacity_note(requests, own))
-    if (terms["shelf_life"] > 1).any() and np.isnan(requests.item_column("on_hand", np.nan)).all():
+    is_uncounted = np.isnan(requests.item_column("on_hand", np.nan))
+    if keeps and is_uncounted.all():
         notes.append("no item has an on_hand, so the shelves were taken to be empty")
+    else:
+        is_uncounted &= (terms["shelf_life"] > 1) & first_rows(at)
+        remarks.warn(is_uncounted, "no on_hand, so taken to have none")
     return columns
 
 
@@ -64,6 +69,10 @@ def _remark_on_limits(remarks: Remarks, requests: Requests, orders: Orders) -> N
         "cut by the capacity",
     )
     remarks.add(is_free & (orders.quantities > wanted), "raised to its minimum")
+    arriving = Situations(requests.situations.groups, orders.arrivals)
+    is_listed = requests.items.are_listed(arriving)
+    remarks.add(~is_listed, "an order would come outside its first and last dates")
+    remarks.add(is_listed & (orders.covers == 0), "not for a delivery day")
     remarks.warn(is_free & orders.is_capped, "held at its highest quantity")
     has_no_margin = (terms["price"] <= terms["cost"]) & (terms["service_level"] == 0)
     remarks.warn(

@@ -9,8 +9,10 @@ from pydantic import Field
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.errors import DataError
+from corbandit.model.items import Items
 from corbandit.model.line import ShelfLine
 from corbandit.model.model import Model
+from corbandit.model.pulls import Pulls
 from corbandit.options import NonNegative, Seed, checked
 from corbandit.phrasing import argument
 from corbandit.planning.agenda import draw_up
@@ -90,8 +92,9 @@ def plan(
         rows = with_earlier_plans(rows, plans, model, stated)
 
     learner = start_auto(Setup(model, rows.features, holidays, items=stated))
-    learner.teach(rows.pulls[stated.are_listed(rows.situations)])
-    belief, recent = learner.belief, RecentSales.of(rows.pulls)
+    recent = RecentSales.of(rows.pulls)
+    learner.teach(_telling(rows.pulls, recent, stated))
+    belief = learner.belief
     assert isinstance(belief, Forecaster)
 
     days, length = belief.coming_days(periods), period_length(belief)
@@ -105,6 +108,14 @@ def plan(
 
 def checked_limits(periods: object, capacity: object) -> tuple[int, float | None]:
     return checked("periods", periods, _Periods), checked("capacity", capacity, NonNegative | None)
+
+
+def _telling(pulls: Pulls, recent: RecentSales, items: Items) -> Pulls:
+    """The rows within each item's dates. One that is yet to come back has its earlier sales."""
+    at = pulls.situations
+    last_sales = recent.last_sales[recent.rows_of(at.groups)]
+    comes_back = (items.column("first", at.groups) > last_sales) & (at.days <= last_sales)
+    return pulls[items.are_listed(at) | comes_back]
 
 
 def _dialect(reading: Mapping[str, Any]) -> dict[str, Any]:

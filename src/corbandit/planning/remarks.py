@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from corbandit.arrays import Flags
-from corbandit.model.situations import Situations
+from corbandit.model.situations import Categories, Situations
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.tables.days import day_text
 
@@ -77,6 +77,19 @@ def remark_on_history(
         (before > now * _LARGE_CHANGE, "down"),
     ):
         remarks.warn(has_moved & is_large, f"sales are well {word} lately")
+
+
+def remark_on_features(remarks: Remarks, at: Situations, history: Situations) -> None:
+    """The history can't tell what a value does that is unlike all of its own."""
+    for name, column in at.context.items():
+        seen = history.context.get(name)
+        if isinstance(column, Categories) and isinstance(seen, Categories):
+            is_new = np.isin(column.names, seen.names, invert=True)[column.codes]
+            remarks.warn(is_new, f"the history has no such {name}")
+        elif isinstance(column, np.ndarray) and isinstance(seen, np.ndarray) and len(seen):
+            low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+            is_far = np.abs(column - (low + high) / 2) > high - low
+            remarks.warn(is_far, f"{name} is far outside the history's {low:g} to {high:g}")
 
 
 def first_rows(at: Situations) -> Flags:

@@ -18,7 +18,13 @@ from corbandit.planning.agenda import Agenda
 from corbandit.planning.order_columns import order_columns
 from corbandit.planning.price_columns import price_columns
 from corbandit.planning.recent_sales import RecentSales
-from corbandit.planning.remarks import LATELY, Remarks, remark_on_closures, remark_on_history
+from corbandit.planning.remarks import (
+    LATELY,
+    Remarks,
+    remark_on_closures,
+    remark_on_features,
+    remark_on_history,
+)
 from corbandit.planning.results import Plan
 from corbandit.policies.ordering.horizons import period_length
 from corbandit.tables.table_rows import TableRows
@@ -71,6 +77,7 @@ def laid_out(
     else:
         own = order_columns(belief, requests, arms, DRAWS, plan_rng(seed, requests), remarks, notes)
     remark_on_history(remarks, at, recent, period, length)
+    remark_on_features(remarks, at, history.situations)
 
     points = forecast.quantile(np.tile(list(_POINTS.values()), (len(at), 1)))
     columns: dict[str, Any] = {

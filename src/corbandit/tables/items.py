@@ -20,12 +20,17 @@ from corbandit.tables.field_names import PRODUCT, SHOP, TERMS, headers_of
 from corbandit.tables.grids import Dialect
 from corbandit.tables.headers import loose
 from corbandit.tables.reading import read_table
-from corbandit.tables.situations import ENDLESS, read_groups, spelt_as
+from corbandit.tables.situations import ENDLESS, read_groups, referring_to
 from corbandit.tables.table import Table
 from corbandit.tables.typed_numbers import readings
 
 _DUE = re.compile(r"due_?([1-9]\d{0,3})")
 _OWN_FIELDS = [name for name in Item.model_fields if name != "terms"]
+_ALSO_CALLED = {
+    "on_hand": r"(current |in |opening )?(stock|inventory)( level| count| qty| quantity)?|soh",
+    "due_1": r"(qty |quantity )?(on order|in transit|incoming)",
+    "pack": r"(case|tray|batch)( size| qty| quantity)|units per (case|tray)|order multiple",
+}
 
 
 def read_items(
@@ -69,11 +74,11 @@ def item_rows(
     table = table if given is None else replace(table, source="the items")
     grouping = _group_columns(table, named)
     values = dict(_values(table, grouping, model, reading.get("date_format")))
-    groups = spelt_as(read_groups(grouping, len(table)), known_groups)
+    groups = referring_to(read_groups(grouping, len(table)), known_groups)
     if "like" in values:
         known = dict.fromkeys([*known_groups, *groups.names])
         likes = [_like(*pair, known) for pair in zip(values["like"], groups.tolist(), strict=True)]
-        values["like"] = spelt_as(Categories.of(likes), known).tolist()
+        values["like"] = referring_to(Categories.of(likes), known).tolist()
     if notes is not None:
         notes += [f"in {table.source}, {note}" for note in table.notes]
     rows = []
@@ -129,7 +134,8 @@ def _refuse_near_miss(table: Table, column: Column) -> None:
     """A misspelt cost, or a "unit cost", would otherwise leave the model's own in force."""
     name, fields = loose(column.name), [*TERMS, *_OWN_FIELDS, "due_1"]
     within = [field for field in (*TERMS, "on_hand", "pack") if f" {loose(field)} " in f" {name} "]
-    for near in get_close_matches(name.replace(" ", "_"), fields, 1, 0.75) or within:
+    meant = [field for field, words in _ALSO_CALLED.items() if re.fullmatch(words, name)]
+    for near in meant or get_close_matches(name.replace(" ", "_"), fields, 1, 0.75) or within:
         if not table.find(near):
             raise DataError(
                 f"{table.source}: unknown column {column.name!r} (did you mean {near!r}?); "

@@ -22,6 +22,7 @@ from corbandit.tables.absences import with_absent_days
 from corbandit.tables.columns import Column
 from corbandit.tables.days import summed, without_overlaps
 from corbandit.tables.field_names import Fields
+from corbandit.tables.marks import with_blanks_as_none
 from corbandit.tables.reading import read_tables
 from corbandit.tables.results import ResultFields
 from corbandit.tables.rewards import with_rewards_read
@@ -84,7 +85,7 @@ def read_pulls(
         # Each step replaces the last one's rows, of which a chain has tens of millions.
         rows = without_overlaps(sales.dated_lines(rows))
         rows = replace(rows, summed_from=rows if keep_lines else None)
-        rows, lines = summed(rows, fields), len(rows)
+        rows, lines = with_blanks_as_none(summed(rows, fields)), len(rows)
         # Whoever writes down each day's stock would also have written down a 0.
         is_complete = len(rows) == lines and not np.isnan(rows.pulls.arms).all()
         usual = (

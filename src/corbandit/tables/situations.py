@@ -17,7 +17,7 @@ from corbandit.model.features import (
     check_group_count,
     checked_group,
 )
-from corbandit.model.groups import joined_name, known_spellings
+from corbandit.model.groups import joined_name, known_spellings, with_known_padding
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import MISSING, Categories, Situations
 from corbandit.tables.columns import Column
@@ -81,7 +81,15 @@ def read_groups(columns: Sequence[Column], rows: int) -> Categories:
 
 def spelt_as(groups: Categories, known: Collection[str]) -> Categories:
     """Each group as it is already known, just as the spellings within one file are merged."""
-    names = known_spellings(groups.names, known)
+    return _renamed(groups, known_spellings(groups.names, known))
+
+
+def referring_to(groups: Categories, known: Collection[str]) -> Categories:
+    """The same for a table about a history's groups, which may have been through a spreadsheet."""
+    return spelt_as(_renamed(groups, with_known_padding(groups.names, known)), known)
+
+
+def _renamed(groups: Categories, names: list[str]) -> Categories:
     return groups if tuple(names) == groups.names else Categories.of([*names, None])[groups.codes]
 
 

@@ -34,6 +34,7 @@ class TableRows:
     notes: list[str] = field(default_factory=list)
     group_columns: tuple[str, ...] = ()
     numbered_groups: frozenset[str] = frozenset()  # those in which a frame had whole numbers
+    marks: frozenset[str] = frozenset()  # the features in which a blank means "none"
     time_column: str | None = None
     state_column: str | None = None
     is_daily: bool = False  # the lines of each day were summed

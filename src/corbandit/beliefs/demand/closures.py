@@ -24,6 +24,7 @@ _TOGETHER = 0.002  # the odds that all series close at once, with no warning
 _LONGEST_UNCHECKED = 6  # weeks
 _LONGEST_GAP = 60  # days without rows; a longer one is taken for a gap in the records
 _SHOP = np.ones(1, np.int64)
+_LOOK_BACK = 14  # days with rows that are taken in when the first is missed
 
 
 class ClosedChances(NamedTuple):
@@ -112,6 +113,10 @@ class Closures:
         self._starts[rows, 1] += chance
         self._spells[rows] = np.maximum(spell, 1e-9)
 
+    def ages(self, series: Ints) -> Floats:
+        """For how many periods each series' spell has lasted, if it is in one."""
+        return np.asarray(self._ages[series])
+
     def miss(self, series: Ints, occasion: Occasion) -> None:
         """Note that these series had no stock, and so showed nothing."""
         self._weeks[series, occasion.weekday, 1] += 1
@@ -137,34 +142,60 @@ class Closures:
 
 
 class MissingDays:
-    """The whole shop's closures, which show as days with no rows at all."""
+    """Closures that show as days with no rows: none at all, or none for one shop of a chain."""
 
     def __init__(self, calendar: Calendar) -> None:
         self._calendar, self._first = calendar, math.inf
         self._closures: Closures | None = None  # until a day is missing
+        self._own: Closures | None = None  # until one series' is
+        self._latest = np.full(1, np.nan)  # each series' latest day with a row
+
+    def attend(self, series: Ints, size: int, day: float) -> None:
+        """Note that these series have rows on the day."""
+        self._latest = with_room(self._latest, size)
+        if math.isfinite(day):
+            self._latest[series] = day
+        if self._own:
+            self._own.enrol(size)
 
     def note(self, latest: float, day: float) -> None:
-        """Take in that there were rows on two days, and none between."""
-        self._first = min(self._first, day)
+        """Take in that one day's rows are complete, and that there were no more until another."""
+        self._first = min(self._first, day) if math.isfinite(day) else self._first
         if self._calendar.period != DAY or not 0 < day - latest <= _LONGEST_GAP:
             return
-        start = latest + 1
-        if self._closures is None:
-            if day == start:
-                return
-            self._closures, start = Closures(), max(self._first, latest - 14)
-            self._closures.enrol(2)
-        for other in range(int(start), int(day) + 1):
-            occasion, evidence = occasion_of(self._calendar, other), 1e6 * (latest < other < day)
-            self._closures.wait(1)
-            before = self._closures.chances(_SHOP, occasion)
-            self._closures.learn(_SHOP, occasion, before, np.full(1, evidence), np.ones(1))
+        series = np.flatnonzero(self._latest <= latest)
+        is_missing = self._latest[series] < latest
+        if self._own or is_missing.any():
+            self._own = self._told(self._own, series, latest, is_missing)
+        if self._closures or day > latest + 1:
+            for other in range(int(latest) + 1, int(day) + 1):
+                self._closures = self._told(self._closures, _SHOP, other, np.full(1, other < day))
 
-    def chances(self, day: float) -> Floats | None:
-        """Of the weekday's switch and of the occasion's, as a column."""
-        if self._closures is None or math.isnan(day):
+    def chances(self, series: Ints, day: float) -> Floats | None:
+        """Of the weekday's switch and of the occasion's: 2 x series, or one column for all."""
+        if not (self._closures or self._own) or math.isnan(day):
             return None
-        return np.array(self._closures.chances(_SHOP, occasion_of(self._calendar, day))[:2])
+        occasion, opens = occasion_of(self._calendar, day), np.ones((2, 1))
+        for closures, rows in ((self._closures, _SHOP), (self._own, series)):
+            if closures:
+                opens = opens * (1 - np.array(closures.chances(rows, occasion)[:2]))
+        return 1 - opens
+
+    def _told(
+        self, closures: Closures | None, series: Ints, day: float, is_missing: Flags
+    ) -> Closures:
+        start = day if closures else max(self._first, day - _LOOK_BACK - 1)
+        closures = closures or Closures()
+        closures.enrol(2 if series is _SHOP else len(self._latest))
+        for other in range(int(start), int(day) + 1):
+            occasion, evidence = (
+                occasion_of(self._calendar, other),
+                1e6 * is_missing * (other == day),
+            )
+            closures.wait(1)
+            before = closures.chances(series, occasion)
+            closures.learn(series, occasion, before, evidence, np.ones(len(series)))
+        return closures
 
 
 def shared_evidence(before: Floats, evidence: Floats) -> Floats:

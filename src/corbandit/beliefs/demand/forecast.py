@@ -27,12 +27,13 @@ class DemandForecast(Forecast):
     shape: Floats  # rows x bins
     grains: Floats
     chances: ClosedChances
+    idle: Floats
     doubts: Floats  # the variance of the log rate that a series' other periods share
     suspicions: Suspicions
     is_blind: Flags
 
     def __post_init__(self) -> None:
-        self.closed = self.chances.total
+        self.closed, self.day_off = self.chances.total, self.chances.planned
 
     @cached_property
     def mean(self) -> Floats:  # type: ignore[override]

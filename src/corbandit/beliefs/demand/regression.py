@@ -93,6 +93,8 @@ class DemandRegression:
         series = self.weights.enrol(pulls.situations.groups)
         for part in (self.scatter, self.closures, self.blind_spots):
             part.enrol(self.weights.size)
+        if self._gaps:
+            self._gaps.attend(series, self.weights.size, day)
         shows = (pulls.counts > 0) & ((pulls.outcomes > 0) | ~pulls.sold_out)
         if not shows.all():
             self.closures.miss(series[~shows], occasion_of(self.calendar, day))
@@ -181,7 +183,7 @@ class DemandRegression:
             chances[:, rows] = self.closures.chances(series[rows], occasion, rates.periods[rows][0])
             if chances[0, rows].max() > 0.5:
                 is_unchecked[rows] = self.closures.are_unchecked(series[rows], occasion)
-            if self._gaps and (shut := self._gaps.chances(day)) is not None:
+            if self._gaps and (shut := self._gaps.chances(series[rows], day)) is not None:
                 chances[:2, rows] += (1 - chances[:2, rows]) * shut
         is_due = self.blind_spots.are_due_a_look(series, rates.mean)
         return DemandForecast(
@@ -189,6 +191,7 @@ class DemandRegression:
             self.scatter.shape(series),
             self.scatter.grains[series, None],
             ClosedChances(*chances),
+            chances[2] * self.closures.ages(series),
             rates.doubt,
             self.blind_spots.suspicions(series),
             np.where(chances[0] > 0.5, is_unchecked, is_due) & (chances[1] < 0.5),

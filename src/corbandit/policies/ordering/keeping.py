@@ -47,7 +47,8 @@ class WholeLife(Prospects):
         self.stock, self.runs_out = run.stock, run.runs_out
         rows, periods = np.arange(len(covers))[:, None], np.arange(run.needs.shape[1])
         self._until_next = run.needs[rows[:, 0], covers - 1]
-        self.least = np.zeros(len(covers))
+        self.least, self.is_wasted = np.zeros(len(covers)), np.zeros(len(covers), np.bool_)
+        self._idle = arrival.idle
         self.most = np.minimum(self._until_next, run.lifetime[:, 0]).max(axis=1)
 
         usual = critical_shares(terms)
@@ -106,6 +107,7 @@ class WholeLife(Prospects):
             (shares * self._is_followed).sum(axis=1)
             for shares in (offered - unsold, unsold - kept, kept, offered)
         )
+        held += self._idle * kept[:, 0]  # goods that have stopped selling wait far beyond the draws
         gains = (margin * sold - waste * expired - holding * held) / np.maximum(
             periods / self._covers, 1
         )

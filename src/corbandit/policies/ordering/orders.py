@@ -119,7 +119,9 @@ def _settle(belief: Forecaster, requests: Requests, rows: Ints, projection: Proj
         is_new = ~belief.has_seen(groups) & ~np.isnan(requests.baselines)
         usual = ladder.reaching(np.nan_to_num(requests.baselines) - prospects.stock)
         unlimited = np.where(is_new, usual, unlimited)
-    lowest = ladder.reaching(requests.item_column("minimum", 0.0) - prospects.stock)
+    lowest = ladder.reaching(
+        requests.item_column("minimum", 0.0) * ~prospects.is_wasted - prospects.stock
+    )
     steps = wanted = np.where(is_free, np.maximum(unlimited, lowest), lowest)
     worth = 0.0
     if requests.capacity is not None and use_of(wanted) > requests.capacity + 1e-9:

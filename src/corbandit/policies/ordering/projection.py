@@ -39,6 +39,7 @@ class Projection:
         if requests.position is None and not requests.items and not self._keeps.any():
             return
         groups = requests.situations.groups
+        self.covers *= requests.items.are_listed(Situations(groups, self.arrivals))
         position = requests.position or Position.of(requests.items, groups, self._terms)
         starts, offsets = first_periods(groups, self._placed.days, self._length)
         self._waits = offsets + self._terms["lead_time"].astype(np.int64)
@@ -93,6 +94,7 @@ class Projection:
         ahead = horizon(first, periods, self._length, self._known)
         draws = max(min(draws, _MOST_NUMBERS // len(ahead)), _FEWEST_DRAWS)
         self._demand = self._belief.paths(ahead, draws, rng).reshape(len(leaders), periods, draws)
+        self._demand *= self._requests.items.are_listed(ahead).reshape(-1, periods, 1)
         # Several orders go out before the first shows anything, and a wrong guess then stays.
         limits = self._belief.search_limits(first.groups)
         np.minimum(self._demand, limits[:, None, None], out=self._demand)
@@ -132,7 +134,11 @@ class Projection:
         news = gone[each[:, None], followed - self._terms["lead_time"][rows, None].astype(np.int64)]
         news -= news[:, :1]
 
-        # A life that outlasts the draws goes on at their mean pace.
+        # A life that outlasts the draws goes on at their mean pace, until the item's last day.
+        last = self._requests.item_column("last", np.inf)[rows]
+        life = np.clip(
+            np.floor((last - np.nan_to_num(self.arrivals[rows])) / self._length) + 1, 1, life
+        )
         means = self._demand.mean(axis=2)[series, :periods]
         drawn = np.minimum(life, self._followed).astype(np.int64)
         beyond = (np.minimum(life, _FOR_EVER) - drawn) * means.mean(axis=1)

@@ -11,6 +11,7 @@ from corbandit.model.position import Terms
 _ALMOST_SURE = 0.999  # what is stocked for where a spare unit costs nothing
 _WITHIN_A_STEP = (np.arange(12) + 0.5) / 12
 _TINY = 1e-300
+_SURELY_OFF = 0.98  # a forecast always keeps a little doubt that a closed day will stay so
 
 SOMETHING = 1e-6  # an order that rounds up to one step
 
@@ -20,6 +21,7 @@ class Prospects(ABC):
 
     stock: Floats  # what will typically be on the shelf already when the order comes
     runs_out: Flags  # whether demand is likely to go unmet before then
+    is_wasted: Flags  # whether it would come and go while the shop is probably closed
     least: Floats  # the best order, if any amount would do, lies between this
     most: Floats  # and this
     trial: Floats  # an order that would test for demand that sell-outs have hidden, or 0
@@ -43,7 +45,10 @@ class OnePeriod(Prospects):
 
     def __init__(self, forecast: Forecast, stock: Floats, terms: Terms) -> None:
         self._forecast, self.stock, self._terms = forecast, stock, terms
-        self._shares = forecast.testing_shares(critical_shares(terms))
+        shares = np.minimum(
+            critical_shares(terms), np.where(forecast.day_off > _SURELY_OFF, 0.5, 1)
+        )
+        self._shares, self.is_wasted = forecast.testing_shares(shares), forecast.day_off > 0.5
         self.least = self.most = forecast.quantile(self._shares) - stock
         self.trial = SOMETHING * (forecast.is_blind & (self._shares > 0) & (stock == 0))
         self.runs_out = np.zeros(len(stock), np.bool_)
