@@ -27,16 +27,13 @@ docs: $(READY)
 figures: $(READY)
 	$(BIN)/python examples/paper_figures.py
 
+# The benchmarks of docs/results.md that need no other files.
+BENCHMARKS := histories change ordering offers outside estimating shelf_prices limits regret \
+	segments identification uplift speed dask_overhead chain_speed experiment_growth service_load reading
+
 bench: $(READY)
 	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/live_bandit.py
-	$(BIN)/python benchmarks/cold_start.py
-	$(BIN)/python benchmarks/experiment_growth.py
-	$(BIN)/python benchmarks/experiment_scale.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/service_load.py
-	$(BIN)/python benchmarks/dask_overhead.py
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
