@@ -28,12 +28,13 @@ figures: $(READY)
 	$(BIN)/python examples/paper_figures.py
 
 # The benchmarks of docs/results.md that need no other files.
-BENCHMARKS := histories change ordering offers outside estimating shelf_prices limits regret \
+BENCHMARKS := histories change ordering offers outside shelf_prices limits regret \
 	segments identification uplift speed dask_overhead chain_speed experiment_growth service_load reading
 
 bench: $(READY)
 	$(BIN)/pip install -q -c constraints.txt -e ".[bench]"
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(BIN)/python benchmarks/estimating.py price-coffee
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
