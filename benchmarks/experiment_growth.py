@@ -20,7 +20,6 @@ import numpy as np
 import corbandit as cb
 
 SHORT = 1_000
-REPEATS = 128  # one cycle of the cached state, so every age of it is timed
 WINDOW = timedelta(days=7)
 
 
@@ -50,19 +49,20 @@ class Shop:
         return cb.Experiment.open(self.store, self.name, clock=lambda: self.now)
 
     def time_choice(self, opening: bool, news: bool) -> float:
-        """Seconds taken. After `news`, the allocation has to be estimated again."""
+        """Processor seconds. After `news`, the allocation has to be estimated again."""
         if news:
             self.kept.observe(8, 7)
             self.now += timedelta(minutes=1)
-        started = time.perf_counter()
+        started = time.process_time()
         experiment = self.open() if opening else self.kept
         experiment.choose(key=secrets.token_hex(8))
-        return time.perf_counter() - started
+        return time.process_time() - started
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--decisions", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=128, help="128 is one cycle of the caches")
     parser.add_argument("--policy", default="auto")
     parser.add_argument("--store", help="a scratch database; by default, temporary SQLite files")
     parser.add_argument("--window", action=argparse.BooleanOptionalAction, default=True)
@@ -79,7 +79,10 @@ def main() -> None:
         print(f"| Timed | Allocation | After {SHORT:,} | After {arguments.decisions:,} | Ratio |")
         print("|---|---|--:|--:|--:|")
         for opening, news in itertools.product((True, False), (False, True)):
-            timings = [[shop.time_choice(opening, news) for shop in shops] for _ in range(REPEATS)]
+            timings = [
+                [shop.time_choice(opening, news) for shop in shops]
+                for _ in range(arguments.repeats)
+            ]
             short, long = map(statistics.median, zip(*timings, strict=True))
             print(
                 f"| {'open and choose' if opening else 'choose'} "

@@ -272,7 +272,7 @@ def test_the_report_warns_when_the_data_contradict_the_model(create):
     assert report.warning is None
     assert sum(state.share for state in report.mix) == pytest.approx(1)
     experiment.record_many([{"arm": 6, "outcome": "sold"}] * 100)
-    assert "'4', '6' disagree" in experiment.report().warning
+    assert "prices 4, 6" in experiment.report().warning
 
 
 def test_results_can_fade_to_nothing(create, clock):

@@ -15,6 +15,7 @@ from corbandit.policies.allocations import Allocations
 # Shares of the belief's spread. Full draws explore more than a short history repays.
 _SPREAD, _SPREAD_NEAR_BASELINE = 0.6, 0.15
 _LEAVING = 300  # decisions, after which a group with a baseline is halfway to the usual spread
+_UNHINTED = 0.4  # the share of one group's draws that test its hint; many groups share that out
 _STANDING_DRAWS, _MOST_STANDING = 256, 4096
 _MOST_NUMBERS = 200_000  # in one go
 
@@ -66,15 +67,17 @@ def _best_of_one_list(
     terms = {name: column[:, None] for name, column in requests.terms.items()}
     margins = belief.line.margins_at(offered, terms)
     is_safe = margins >= np.minimum(margins.max(axis=1, keepdims=True), 0)
-    curves, spread = belief.curves(requests.situations, which), np.array(_SPREAD)
+    curves = belief.curves(requests.situations, which)
+    odds = curves.draw(draws, np.array(_SPREAD), rng)
     if (is_hinted := baselines >= 0).any():
         own = np.array(belief.ages(groups))
         at_knots = belief.line.margins_at(lists.knot_offers(which), terms)
         curves = heeding_baselines(curves, lists, which, baselines, at_knots, own / _LEAVING)
         caution = is_hinted * (_SPREAD - _SPREAD_NEAR_BASELINE) / (1 + own / _LEAVING)
-        spread = spread - caution[:, None, None]
+        is_test = rng.random((*odds.shape[:2], 1)) * max(belief.group_count, 1) < _UNHINTED
+        odds = np.where(is_test, odds, curves.draw(draws, _SPREAD - caution[:, None, None], rng))
         is_start = is_safe & (offered == baselines[:, None]) & (own == 0)[:, None]
         is_safe = np.where(is_start.any(axis=1, keepdims=True), is_start, is_safe)
-    chances = expit(curves.draw(draws, spread, rng) @ lists.knot_shares(which, offered))
+    chances = expit(odds @ lists.knot_shares(which, offered))
     gains = np.where(is_safe[:, None], chances * margins[:, None], -np.inf)
     return np.asarray(offered[gains.argmax(axis=2)])

@@ -81,6 +81,10 @@ class OfferBelief(Belief):
         """It changes whenever the memo is emptied."""
         return self._fit.day, self._fit.rows
 
+    @property
+    def group_count(self) -> int:
+        return len(self._seen)
+
     def ages(self, groups: Categories) -> list[int]:
         """How many results each row's group has had, rounded down to a power of two."""
         rows = (int(self._seen.get(group, [0])[-1]) for group in groups.tolist())
