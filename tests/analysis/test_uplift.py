@@ -28,7 +28,6 @@ class Shop:
     window: bool = False  # silence counts as a refusal
     share: float = 0.2
     crowd: int = 60
-    first_look: int = 1  # a reported result stands until some revision has had time to come
 
     def looks(self, rng):
         """The uplift and the truth, on some days. The policy leaves the baseline more and more."""
@@ -57,7 +56,7 @@ class Shop:
         visits, came, is_void, first, refunded, final, delays = play(arms)
         usual = play(np.zeros_like(arms))[5]
         gains = (final - usual) * (~held_out if self.leaves else arms)
-        for today in LOOKS[LOOKS.index(self.first_look) :]:
+        for today in LOOKS:
             ages = today - day - 0.5
             has_come, is_refunded = ages > delays, refunded & (ages > delays + 1)
             rewards = np.where(is_void, np.nan, first * has_come * ~is_refunded)
@@ -68,6 +67,7 @@ class Shop:
                 *(lots, np.full(day.size, bool(self.leaves)), held_out, arms == 0, chances),
                 *(0 * day, day, ages, visits + 0 * rewards, rewards, is_void),
                 np.where(has_come, delays + is_refunded, np.nan) + 0.25,
+                np.where(~has_come & self.window, ages - 0.25, np.nan),
                 np.nan_to_num(rewards - counted_first),
                 *(ranges, np.tile([0, self.margins[0]], (day.size, 1))),
                 *(np.full(day.size, self.margins[0]), np.full(day.size, np.nan)),
@@ -78,7 +78,9 @@ class Shop:
                 pulls = np.cumsum(np.nan_to_num(ledger.pulls, nan=1) * ~ledger.held_out)
                 last = np.searchsorted(pulls, found[0].pulls)
                 end = today * self.crowd if last + 1 >= pulls.argmax() else rows[last] + 1
-                yield today, found[0], gains[:end].sum()
+                # Nothing can foresee a shop's first refund, so until then its sales are the truth.
+                unforeseen = (first * refunded * arms)[:end].sum() * (not is_refunded.any())
+                yield today, found[0], gains[:end].sum() + unforeseen
 
 
 SHOPS = {
@@ -87,9 +89,9 @@ SHOPS = {
     "fewer visits": Shop(buys=(0.9, 0.7), visits=(10, 4)),
     "voids": Shop(voids=(0.05, 0.7)),
     "slow sales": Shop(delays=(0, 4)),
-    "sales after the window": Shop(delays=(0, 2), window=True, buys=(0.6, 0.4), first_look=3),
+    "sales after the window": Shop(delays=(0, 2), window=True, buys=(0.6, 0.4)),
     "lost sales": Shop(lost=(0, 0.3)),
-    "refunds": Shop(refunds=(0, 0.4), first_look=2),
+    "refunds": Shop(refunds=(0, 0.4)),
     "regulars who leave": Shop(buys=(0.9, 0.6), leaves=(0.05, 0.6), crowd=100),
     "all at once": Shop(
         visits=(3, 1.5), voids=(0.05, 0.3), delays=(1, 3), refunds=(0.02, 0.2), leaves=(0.05, 0.4)

@@ -178,3 +178,33 @@ def test_no_period_gives_the_baseline_what_it_could_not_earn(open_shop):
     report = shop.report()
     assert all(0 <= period.baseline <= 3 * period.pulls + 1e-9 for period in report.earnings)
     assert report.uplift.total_high <= report.earned
+
+
+@pytest.mark.parametrize("holdout", [0.25, None])
+def test_the_first_silences_may_yet_be_sales(open_shop, holdout):
+    shop = open_shop(window="1h", silence="not sold", holdout=holdout)
+    made = shop.choose_many(400)
+    shop.record_many(sale(each, True) for each in made if each.value == 4)
+    open_shop.now += timedelta(days=1)
+    assert_covers(shop.report().uplift, 4 * sum(each.value == 8 for each in made))
+    open_shop.now += timedelta(days=3)
+    assert shop.report().uplift.total_high < 0
+
+
+@pytest.mark.parametrize("is_voided", [False, True])
+def test_a_shop_that_reports_only_its_sales_is_promised_no_gain(open_shop, is_voided):
+    shop, rng, truth = open_shop(holdout=None), np.random.default_rng(0), 0
+    for _ in range(4):
+        for each in shop.choose_many(50):
+            if each.value == 4 or rng.random() < 0.2:
+                shop.record(each.id, outcome="sold")
+                truth += each.value - 4
+            else:
+                truth -= 3
+                if is_voided:
+                    shop.void(each.id)
+        open_shop.now += timedelta(days=1)
+    report = shop.report()
+    assert truth < 0
+    assert_covers(report.uplift, truth)
+    assert any("have no result" in alert for alert in report.alerts) != is_voided

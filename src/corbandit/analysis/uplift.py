@@ -11,6 +11,7 @@ from corbandit.arrays import Flags, Floats, Ints
 _PROMPT = 0.95  # a report is overdue once this share of the others came sooner
 _REVISIONS_ALLOWED = 2  # times as many as older decisions suggest are still to come
 _MOST_TO_COME = 5  # that one revision can stand for
+_FIRST_SILENCE = 3  # days for which the oldest must have lasted, before any is believed
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Ledger(NamedTuple):
     rewards: Floats
     is_void: Flags
     delays: Floats  # days from the decision to its latest report; NaN with none
+    silences: Floats  # days since its window closed with no report; else NaN
     revisions: Floats  # how much its reward has changed since it first counted
     ranges: Floats  # rows x 2: the least and the most that one pull of its arm pays,
     usual_ranges: Floats  # and of the baseline
@@ -107,6 +109,15 @@ def holdout_uplift(ledger: Ledger, share: float) -> tuple[Uplift, Floats] | None
     return uplift, np.append(sides.gains_by_row(gain), np.zeros(rows - len(ledger.lots)))
 
 
+def unknown_gain(ledger: Ledger, is_left_out: Flags) -> float:
+    """How far a model's total may be off, if results are missing because of what they were."""
+    is_open = is_left_out & (np.cumsum(~is_left_out[::-1])[::-1] > 0)
+    if not (ledger.silences >= _FIRST_SILENCE).any():
+        is_open |= ~np.isnan(ledger.silences)
+    least, most = _possible_rewards(ledger, np.True_)
+    return float((most - least)[is_open & ~ledger.at_baseline].sum())
+
+
 def _settled(ledger: Ledger) -> int:
     """How many rows come before the first whose result is missing and isn't overdue."""
     is_known, delays = ~np.isnan(ledger.rewards), ledger.delays[~np.isnan(ledger.delays)]
@@ -127,7 +138,8 @@ class _Sides:
         chances = np.where(ledger.lasts, share, np.clip(ledger.chances, share, 1))
         self.odds = np.where(chances > 1 - 1e-9, 0.0, (1 - chances) / chances)
         self.has_counts = bool((ledger.pulls[self.is_known] != 1).any())
-        self.least, self.most = self._bounds()
+        ends = _possible_rewards(ledger, ledger.is_void | self.has_counts)
+        self.least, self.most = (np.where(self.is_known, ledger.rewards, end) for end in ends)
         _, self.firsts, self.lots = np.unique(ledger.lots, return_index=True, return_inverse=True)
 
     def trial(self) -> Trial:
@@ -152,10 +164,15 @@ class _Sides:
         """How far late reports and corrections may yet move the total down and up, and its noise.
 
         One that came after some days stands for like ones on the decisions that aren't so old. The
-        largest is taken for a slip that won't recur.
+        largest is taken for a slip that won't recur. At first none has had time to come, so each
+        silence counts with all that it could yet bring.
         """
-        ledger, shifts, variance = self.ledger, [], 0.0
-        changes = np.where(self.stayed, -self.odds, 1) * ledger.revisions
+        ledger, shifts, variance = self.ledger, list[float](), 0.0
+        weights, is_silent = np.where(self.stayed, -self.odds, 1), ~np.isnan(ledger.silences)
+        if not (ledger.silences >= _FIRST_SILENCE).any():
+            for end in _possible_rewards(ledger, np.bool_(self.has_counts)):
+                shifts += (weights * (end - ledger.rewards))[is_silent].tolist()
+        changes = weights * ledger.revisions
         changes[np.abs(changes).argmax()] = 0
         for side in (self.stayed, ~self.stayed):
             ages, revised = np.sort(ledger.ages[side]), side & (changes != 0)
@@ -181,20 +198,18 @@ class _Sides:
             instead = np.minimum(instead, ceiling)
         return np.asarray(rewards * left - instead)
 
-    def _bounds(self) -> tuple[Floats, Floats]:
-        """A missing result may be whatever its arm pays, and a void one whatever another does.
 
-        With counts there is no limit, so what its group's other decisions earned stands in.
-        """
-        ledger, is_known = self.ledger, self.is_known
-        ends = []
-        for end, furthest in enumerate((np.fmin, np.fmax)):
-            seen = np.full(ledger.groups.max() + 1, np.nan)
-            furthest.at(seen, ledger.groups, ledger.rewards)
-            seen = np.nan_to_num(seen, nan=furthest.reduce(seen))[ledger.groups]
-            limits = ledger.ranges[:, end], ledger.usual_ranges[:, end]
-            own, usual = (np.where(np.isinf(limit), seen, limit) for limit in limits)
-            wider = furthest(furthest(own, usual), seen)
-            unknown = np.where(ledger.is_void | self.has_counts, wider, own)
-            ends.append(np.where(is_known, ledger.rewards, unknown))
-        return ends[0], ends[1]
+def _possible_rewards(ledger: Ledger, is_loose: Flags | np.bool_) -> tuple[Floats, Floats]:
+    """The least and the most that each row's arm pays or, where loose, that any does.
+
+    With counts there is no limit, so what its group's other decisions earned stands in.
+    """
+    ends = []
+    for end, furthest in enumerate((np.fmin, np.fmax)):
+        seen = np.full(ledger.groups.max() + 1, np.nan)
+        furthest.at(seen, ledger.groups, ledger.rewards)
+        seen = np.nan_to_num(seen, nan=furthest.reduce(seen))[ledger.groups]
+        limits = ledger.ranges[:, end], ledger.usual_ranges[:, end]
+        own, usual = (np.where(np.isinf(limit), seen, limit) for limit in limits)
+        ends.append(np.where(is_loose, furthest(furthest(own, usual), seen), own))
+    return ends[0], ends[1]

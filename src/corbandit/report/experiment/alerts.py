@@ -14,6 +14,7 @@ from corbandit.store.log import Log
 
 _RECENT_EVENTS = 1_000
 _MANY_REFUSALS, _MANY_REFUSALS_SHARE = 5, 0.05
+_MANY_UNANSWERED, _MANY_UNANSWERED_SHARE = 20, 0.2
 _CLOCKS_AGREE = 3_600 * 10**6  # to within so many microseconds
 _RECENT_DAYS = 14  # for which a lasting change is news
 _LARGE_CHANGE = 1.25
@@ -47,6 +48,19 @@ def quiet(now: int, since: int | None, patience: int) -> list[Alert]:
     return [
         Alert("quiet", f"No result has been reported for {days:,} days. Check what sends them.")
     ]
+
+
+def unanswered(are_pending: Sequence[bool]) -> list[Alert]:
+    """Each flag is for a decision that is old enough to have had its result."""
+    missing, due = sum(are_pending), len(are_pending)
+    if missing < max(_MANY_UNANSWERED, _MANY_UNANSWERED_SHARE * due):
+        return []
+    message = (
+        f"{missing:,} of {due:,} older decisions have no result, and nothing is learnt from them. "
+        "If only successes are reported, every recommendation is wrong: report the failures too, "
+        "or start an experiment with a window."
+    )
+    return [Alert("quiet", message)]
 
 
 def refusals(log: Log, head: int, now: int) -> list[Alert]:

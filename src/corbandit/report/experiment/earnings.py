@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corbandit.analysis.uplift import Uplift, holdout_uplift
+from corbandit.analysis.uplift import Uplift, holdout_uplift, unknown_gain
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
 from corbandit.live.experiment.pulls import StandingPull
@@ -42,7 +42,7 @@ def takings(session: Session, pulls: Sequence[StandingPull], viewpoint: Viewpoin
     if (share := holdout_share(session, pulls)) is not None:
         uplift, gains = _randomised(session, pulls, share)
     else:
-        uplift, gains = _modelled(counted, line, viewpoint)
+        uplift, gains = _modelled(counted, line, viewpoint, _doubt(session, pulls))
     period, numbers = periods_over([shown_time(pull) for pull in counted])
     sums: defaultdict[int, list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
     for pull in counted:
@@ -79,8 +79,19 @@ def _randomised(
     return found[0], dict(zip((pull.first.seq for pull in rows), found[1].tolist(), strict=True))
 
 
+def _doubt(session: Session, pulls: Sequence[StandingPull]) -> float:
+    def is_compared(pull: StandingPull) -> bool:
+        return pull.first.was_chosen and pull.baseline is not None
+
+    if all(pull.status == "reported" for pull in pulls if is_compared(pull)):
+        return 0.0
+    ledger, rows = ledger_of(session, pulls, is_compared)
+    is_left_out = np.array([not pull.counts for pull in rows], np.bool_)
+    return 0.0 if is_left_out.all() else unknown_gain(ledger, is_left_out)
+
+
 def _modelled(
-    counted: Sequence[StandingPull], line: Line | None, viewpoint: Viewpoint
+    counted: Sequence[StandingPull], line: Line | None, viewpoint: Viewpoint, doubt: float
 ) -> tuple[Uplift | None, _Gains]:
     """Every so many settings stand for the rest, and resampling them allows for that."""
     compared = [pull for pull in counted if pull.baseline is not None and pull.results]
@@ -112,7 +123,8 @@ def _modelled(
         gains |= {pull.first.seq: each_unit * abs(pull.reward) for pull in rest}
     low, high = np.quantile(scale * totals.sum(axis=0), [0.025, 0.975]).tolist()
     pulls, earned = sum(pull.size for pull in compared), sum(pull.reward for pull in compared)
-    return Uplift.of(total, (min(low, total), max(high, total)), pulls, earned), gains
+    interval = min(low, total) - doubt, max(high, total) + doubt
+    return Uplift.of(total, interval, pulls, earned), gains
 
 
 def _gains_under(outlook: Outlook, line: Line | None) -> Any:

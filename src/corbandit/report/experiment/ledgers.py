@@ -22,11 +22,15 @@ from corbandit.store import events
 _PAST_DAYS = 56  # of a group's own, that its gain is judged against
 
 
-def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, list[StandingPull]]:
-    """The ledger, and the decision in each of its rows."""
+def ledger_of(
+    session: Session,
+    pulls: Sequence[StandingPull],
+    is_compared: Callable[[StandingPull], bool] = lambda pull: pull.first.holdout is not None,
+) -> tuple[Ledger, list[StandingPull]]:
+    """The ledger, and the decision in each of its rows: by default, those that had a lot."""
     by_group = session.settings.holdout_by == "group"
     owner_of = attrgetter("group" if by_group else "customer")
-    rows, stand_ins = _drawn(pulls, owner_of)
+    rows, stand_ins = _drawn(pulls, owner_of, is_compared)
     firsts, settled = [pull.first for pull in rows], [stand_ins.get(p.first.seq, p) for p in rows]
     owners = Categories.of(map(owner_of, firsts)).codes
     held_out = np.array([bool(first.holdout) for first in firsts], np.bool_)
@@ -56,6 +60,7 @@ def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, 
         rewards=column(pull.reward if pull.counts else None for pull in settled),
         is_void=column((pull.status == "void" for pull in settled), bool),
         delays=column(map(_delay, rows)) / DAY,
+        silences=column(_silence(session, pull) for pull in settled) / DAY,
         revisions=column(_revision(session, pull) for pull in rows),
         ranges=own[:, :2],
         usual_ranges=usual[:, :2],
@@ -66,7 +71,9 @@ def ledger_of(session: Session, pulls: Sequence[StandingPull]) -> tuple[Ledger, 
 
 
 def _drawn(
-    pulls: Sequence[StandingPull], owner_of: Callable[[events.Event], str | None]
+    pulls: Sequence[StandingPull],
+    owner_of: Callable[[events.Event], str | None],
+    is_compared: Callable[[StandingPull], bool],
 ) -> tuple[list[StandingPull], dict[int, StandingPull]]:
     """The decisions with a lot, and the overrides that say what void ones really earned.
 
@@ -89,7 +96,7 @@ def _drawn(
             elif pull.counts and not math.isnan(pull.reward):
                 overrides[seq] = pull
         is_covered = first.was_chosen and first.time <= until and owner_of(first) in owners
-        if first.holdout is not None or is_covered:
+        if is_compared(pull) or is_covered:
             owners |= {owner_of(first)} - {None}
             rows[first.seq] = pull
             if pull.status == "void":
@@ -100,6 +107,11 @@ def _drawn(
 def _delay(pull: StandingPull) -> float:
     is_reported = pull.status == "reported"
     return pull.latest.time - pull.first.time if is_reported else math.nan
+
+
+def _silence(session: Session, pull: StandingPull) -> float:
+    closed = pull.first.time + (session.settings.window or 0)
+    return session.now - closed if pull.status == "silent" else math.nan
 
 
 def _revision(session: Session, pull: StandingPull) -> float:

@@ -240,7 +240,12 @@ class Reporter:
 
     def _findings(self, groups: Sequence[GroupReport], warning: str | None) -> list[alerts.Alert]:
         latest = np.fmax.reduce(self._facts.situations.days, initial=-math.inf)
+        due = (self.census.heard or 0) - self.patience
+        older = (
+            pull for pull in self._pulls if pull.first.was_chosen and pull.first.happened < due
+        )
         return [
+            *alerts.unanswered([pull.status == "pending" for pull in older]),
             *alerts.failed_check(warning),
             *alerts.strangers(self._groups, self._offering.items),
             *alerts.absentees(self._session.settings.held_out_groups, self.census.decided),
