@@ -96,9 +96,10 @@ class OfferBelief(Belief):
             arms = requests.menus[requests.menu_of[row]].listed
             assert arms is not None
             at = requests.situations[row : row + 1]
-            curves = self._whole_at(at).curves(at, which, is_today=False)
-            [odds] = curves.draw(draws, 1.0, rng)
-            chances = expit(odds @ lists.knot_shares(which, arms))
+            are_beyond = lists.are_beyond(which, arms)
+            odds = self._whole_at(at).drawn_beyond(at, which, arms[are_beyond], draws, rng)
+            chances = expit(odds[:, : lists.knots] @ lists.knot_shares(which, arms))
+            chances[:, are_beyond] = expit(odds[:, lists.knots :])
             reached = chances if lists.success else 1 - chances
             mixes = np.maximum(-np.diff(reached, prepend=1.0, append=0.0), 0)
             margins = self.line.margins_at(arms, requests.terms_of(row))

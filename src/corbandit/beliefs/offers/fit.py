@@ -99,7 +99,7 @@ class OfferFit:
             weights.refit()
         self.rows += len(pulls)
         places, along = lists.places(which, pulls.arms), lists.along(which, pulls.arms)
-        forms = self._forms(self._levels(at), lists.shapes(along, places)[:, None])[:, 0]
+        forms = self._forms(self._levels(at), lists.shapes(which, along, places)[:, None])[:, 0]
         blurs = lists.gaps(which, pulls.arms, places) * self._step.shared
         wins = pulls.counts * (pulls.outcomes == lists.success)
         figures = np.column_stack([wins, pulls.counts - wins, blurs, places])
@@ -126,11 +126,29 @@ class OfferFit:
 
     def curves(self, situations: Situations, which: int, is_today: bool) -> OfferCurves:
         """On one list: for the open day so far, or else for a usual day at each row's time."""
-        weights, lists = self._weights, self.lists
+        return self._curves(situations, self.lists.knot_shapes(which), is_today)
+
+    def drawn_beyond(
+        self, at: Situations, which: int, offers: Floats, draws: int, rng: np.random.Generator
+    ) -> Floats:
+        """Draws x the log-odds at a list's knots, and then at some offers past its ends."""
+        lists, each = self.lists, np.full(len(offers), which)
+        places = lists.places(each, offers)
+        shapes = lists.shapes(each, lists.along(each, offers), places)
+        curves = self._curves(at, np.vstack([lists.knot_shapes(which), shapes]), is_today=False)
+        blurs = np.append(np.zeros(lists.knots), lists.gaps(each, offers, places))
+        cov = curves.cov + np.diag(blurs * self._step.shared)
+        lifts = np.pad(curves.lifts, ((0, 0), (0, len(offers)), (0, 0)))
+        order = np.append(np.arange(lists.knots), places).argsort(kind="stable")
+        curves = OfferCurves(curves.mean[:, order], cov[:, order][..., order], lifts[:, order])
+        return np.asarray(curves.draw(draws, 1.0, rng)[0][:, order.argsort()])
+
+    def _curves(self, situations: Situations, shapes: Floats, is_today: bool) -> OfferCurves:
+        weights = self._weights
         series = weights.find(situations.groups)
         periods = None if is_today else self.calendar.periods_until(situations.days)
         levels = self._levels(situations, periods)
-        mean, cov = weights.joint(series, self._forms(levels, lists.knot_shapes(which)))
+        mean, cov = weights.joint(series, self._forms(levels, shapes))
         if periods is None or self.day == -math.inf:
             return OfferCurves(mean, cov, self._unnoticed.odds(series))
         ahead = self._change.ahead(series, levels, periods)

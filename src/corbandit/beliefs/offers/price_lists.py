@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Flags, Floats, Ints
 from corbandit.model.items import Item, Items
 from corbandit.model.situations import Categories
 
@@ -32,7 +32,7 @@ class PriceLists:
         self._middles = np.median(self._logs, axis=1)
         self.span = max(float(np.median(np.ptp(self._logs[in_use], axis=1))), _NARROWEST)
         self.knots_along = (self._logs - self._middles[:, None]) / self.span
-        self._usual_shapes = self.shapes(self.knots_along[0], self._places)
+        self._usual_shapes = self.shapes(0, self.knots_along[0], self._places)
 
     def of(self, groups: Categories) -> Ints:
         """Each row's list."""
@@ -40,15 +40,17 @@ class PriceLists:
             return np.zeros(len(groups), np.int64)
         return np.array([self._of_group.get(group, 0) for group in groups.tolist()])
 
-    def shapes(self, along: Floats, places: Floats) -> Floats:
+    def shapes(self, lists: Ints | int, along: Floats, places: Floats) -> Floats:
         """Offers x the coefficients of the slope, the curve and each step."""
+        ends = self.knots_along[lists]  # past them, a parabola would turn back
+        bent = np.minimum(np.maximum(along, ends[..., 0]), ends[..., -1]) ** 2
         steps = self._places[:-1]  # they count outwards from the middle
         passed = np.minimum(np.maximum(places[:, None] - steps, 0), 1)
-        return np.column_stack([-along, -(along**2), (2 * steps < len(steps)) - passed])
+        return np.column_stack([-along, -bent, (2 * steps < len(steps)) - passed])
 
     def knot_shapes(self, which: int) -> Floats:
         if which:
-            return self.shapes(self.knots_along[which], self._places)
+            return self.shapes(which, self.knots_along[which], self._places)
         return self._usual_shapes
 
     def knot_offers(self, which: int) -> Floats:
@@ -69,6 +71,11 @@ class PriceLists:
         """Knots x offers: what a curve at the knots is multiplied by, to give it at the offers."""
         places = np.interp(self._log(which, offers), self._logs[which], self._places)
         return np.asarray(np.maximum(1 - np.abs(self._places[:, None] - places), 0))
+
+    def are_beyond(self, which: int, offers: Floats) -> Flags:
+        """Whether each is past the ends of the list, as an old price or a baseline may be."""
+        logs = self._log(which, offers)
+        return np.asarray((logs < self._logs[which, 0]) | (logs > self._logs[which, -1]))
 
     def gaps(self, lists: Ints, offers: Floats, places: Floats) -> Floats:
         """How many steps' worth of variance an unlisted offer has, given the curve at the knots."""
