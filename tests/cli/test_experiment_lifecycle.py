@@ -146,3 +146,10 @@ def test_shelf_prices_come_from_a_file_of_prices_and_units(cli, tmp_path, monkey
     assert made["arm"].endswith("9")
     assert cli("experiment", "record", *CHAIN, made["id"], "--outcome", 61).status == 0
     assert "tea" in cli("experiment", "report", *CHAIN).out
+
+
+def test_every_group_means_those_within_their_dates(run):
+    dates = {"stollen": {"last": "2025-02-28"}, "rye": {"last": "2025-03-01"}}
+    cb.Experiment.open(*CHAIN).set_items(dates | {"easter bun": {"first": "2025-04-01"}})
+    plan = run("choose", "--all-groups", "--time", "2025-03-01", "--json").json()
+    assert [made["group"] for made in plan] == ["rye"]

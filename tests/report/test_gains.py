@@ -208,3 +208,31 @@ def test_a_shop_that_reports_only_its_sales_is_promised_no_gain(open_shop, is_vo
     assert truth < 0
     assert_covers(report.uplift, truth)
     assert any("have no result" in alert for alert in report.alerts) != is_voided
+
+
+@pytest.mark.parametrize("as_item", [False, True])
+def test_a_coat_is_not_compared_with_the_price_of_socks(open_shop, as_item):
+    items = {"coat": {"prices": [80, 90]}, "socks": {}} if as_item else None
+    shop = open_shop(cb.problems.pricing([4, 8, 80, 90], cost=1), holdout=None, items=items)
+    made = shop.choose_many(50, group="coat", available=None if as_item else [80, 90])
+    socks = shop.choose_many(50, group="socks", available=[4, 8])
+    shop.record_many(sale(each, True) for each in made + socks)
+    report = shop.report()
+    assert report.uplift.total == pytest.approx(sum(each.value - 4 for each in socks))
+    assert any("want of a baseline: 'coat'" in alert for alert in report.alerts) == as_item
+
+
+def test_a_gain_stands_when_its_baseline_leaves_the_list(open_shop):
+    items = {"coat": {"cost": 60, "prices": [80, 90, 100, 120], "baseline": 120}}
+    shop, truth = open_shop(policy="auto", holdout=None, baseline=None, floor=0.1, items=items), 0
+    for pays in np.random.default_rng(0).normal(95, 10, (8, 100)):
+        made = shop.choose_many(100, group="coat")
+        prices = np.array([each.value for each in made])
+        shop.record_many(map(sale, made, pays >= prices))
+        truth += (prices - 60) @ (pays >= prices) - 60 * (pays >= 120).sum()
+        open_shop.now += timedelta(days=1)
+    shop.set_items({"coat": {"prices": [80, 90], "baseline": 90}})
+    report = shop.report(group="coat")
+    assert_covers(report.uplift, truth)
+    assert report.uplift.total == pytest.approx(truth, rel=0.25)
+    assert next(arm.mean for arm in report.arms if arm.name == "120") < 60 * 0.1

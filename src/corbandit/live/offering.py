@@ -111,9 +111,15 @@ class Offering:
         return next((of for of in orders if of and (of in self.items or is_known(of))), group)
 
     def baseline_of(self, group: str | None) -> str | None:
-        if group is not None and (item := self.items.get(group)) and item.baseline is not None:
+        """The one that all share is no baseline for an item whose own list lacks it."""
+        item = None if group is None else self.items.get(group)
+        if item and item.baseline is not None:
             return item.baseline
-        return self.baseline.get(str(group)) if isinstance(self.baseline, dict) else self.baseline
+        if isinstance(self.baseline, dict):
+            return self.baseline.get(str(group))
+        if item and item.prices and self.baseline not in map(self.name, item.prices):
+            return None
+        return self.baseline
 
     def own_terms(self, given: Any) -> dict[str, float]:
         """The terms that come with one pull, checked."""

@@ -67,7 +67,8 @@ def standing_pulls(session: Session) -> Iterator[StandingPull]:
         results = session.results(latest) if status in ("reported", "silent") else []
         with first.being_read():
             session.context_of(first)
-            name = (first.content or {}).get("baseline") or original.baseline_of(first.group)
+            shared = offering.baseline_of(first.group) and original.baseline_of(first.group)
+            name = (first.content or {}).get("baseline") or shared
             baseline = None if name is None else offering.arm(name, True)
             about = session.arm_of(latest), terms_in(latest.terms), baseline
             rewards = [reward(result.arm, result.outcome, latest.terms) for result in results]

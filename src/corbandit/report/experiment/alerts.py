@@ -105,6 +105,14 @@ def absentees(held_out: Sequence[str], decided: Collection[str | None]) -> list[
     return [Alert("items", f"{message} Check the spelling.")]
 
 
+def uncompared(groups: Sequence[GroupReport], has_baseline: bool) -> list[Alert]:
+    names = [group.name for group in groups if group.name and group.baseline is None]
+    if not names or not (has_baseline or any(group.baseline for group in groups)):
+        return []
+    message = f"Left out of the gain, for want of a baseline: {listing(map(repr, names))}."
+    return [Alert("items", f"{message} Give each its own among the items.")]
+
+
 def limits(groups: Sequence[GroupReport], problem: str | None, nouns: Nouns) -> list[Alert]:
     """A price at the end of its list is often meant. A shelf that is too small never is."""
 

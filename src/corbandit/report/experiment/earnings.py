@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +42,8 @@ def takings(session: Session, pulls: Sequence[StandingPull], viewpoint: Viewpoin
     if (share := holdout_share(session, pulls)) is not None:
         uplift, gains = _randomised(session, pulls, share)
     else:
-        uplift, gains = _modelled(counted, line, viewpoint, _doubt(session, pulls))
+        compared = [pull for pull in counted if pull.results and _had_baseline(session, pull)]
+        uplift, gains = _modelled(compared, line, viewpoint, _doubt(session, pulls))
     period, numbers = periods_over([shown_time(pull) for pull in counted])
     sums: defaultdict[int, list[float]] = defaultdict(lambda: [0, 0.0, 0.0])
     for pull in counted:
@@ -79,10 +80,16 @@ def _randomised(
     return found[0], dict(zip((pull.first.seq for pull in rows), found[1].tolist(), strict=True))
 
 
-def _doubt(session: Session, pulls: Sequence[StandingPull]) -> float:
-    def is_compared(pull: StandingPull) -> bool:
-        return pull.first.was_chosen and pull.baseline is not None
+def _had_baseline(session: Session, pull: StandingPull) -> bool:
+    """A decision among a coat's prices isn't compared with the price of socks."""
+    if not pull.first.was_chosen or pull.baseline is None:
+        return False
+    available = (pull.first.content or {}).get("available")
+    return not available or session.offering.name(pull.baseline) in available
 
+
+def _doubt(session: Session, pulls: Sequence[StandingPull]) -> float:
+    is_compared = partial(_had_baseline, session)
     if all(pull.status == "reported" for pull in pulls if is_compared(pull)):
         return 0.0
     ledger, rows = ledger_of(session, pulls, is_compared)
@@ -91,10 +98,9 @@ def _doubt(session: Session, pulls: Sequence[StandingPull]) -> float:
 
 
 def _modelled(
-    counted: Sequence[StandingPull], line: Line | None, viewpoint: Viewpoint, doubt: float
+    compared: Sequence[StandingPull], line: Line | None, viewpoint: Viewpoint, doubt: float
 ) -> tuple[Uplift | None, _Gains]:
     """Every so many settings stand for the rest, and resampling them allows for that."""
-    compared = [pull for pull in counted if pull.baseline is not None and pull.results]
     moved = [pull for pull in compared if pull.arm != pull.baseline]
     if not compared:
         return None, {}

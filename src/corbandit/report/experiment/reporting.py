@@ -249,6 +249,7 @@ class Reporter:
             *alerts.failed_check(warning),
             *alerts.strangers(self._groups, self._offering.items),
             *alerts.absentees(self._session.settings.held_out_groups, self.census.decided),
+            *alerts.uncompared(groups, self._offering.baseline is not None),
             *alerts.limits(groups, self._problem, nouns_for(self._problem)),
             *alerts.changes(self._viewpoint.belief.changes(), latest, self._problem),
         ]

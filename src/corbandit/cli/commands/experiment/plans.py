@@ -1,5 +1,6 @@
 """`corbandit experiment plan` and `choose`."""
 
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -147,11 +148,22 @@ def _plan(
 def _every_group(
     experiment: "Experiment", group: list[str] | None, time: str | None
 ) -> list[dict[str, Any]]:
+    import numpy as np
+
+    from corbandit.live.moments import Moment
+    from corbandit.model.situations import Categories, Situations
+
     if group is not None or time is None:
         raise OptionError("--all-groups takes no --group, and needs the day: --time 2025-03-31")
     if not (groups := dict.fromkeys([*experiment.groups, *experiment.items])):
         raise OptionError("the experiment knows no group yet; list them in a --file")
-    return [{"group": known, "time": time} for known in groups]
+    with experiment.reading() as session:
+        moment = Moment.read(time, session.offering.timezone)
+    days = np.full(len(groups), moment.day if moment else np.nan)
+    listed = experiment.items.are_listed(Situations(Categories.of(groups), days))
+    if not listed.any():
+        raise OptionError(f"{time} is outside every item's first and last dates; correct either")
+    return [{"group": known, "time": time} for known in compress(groups, listed)]
 
 
 def _time_text(time: object) -> str:
