@@ -124,7 +124,7 @@ def test_a_rise_that_the_holdout_has_yet_to_meet_is_no_gain(create):
         for each, sold in zip(made, sales, strict=False)
     )
     uplift = shop.report().uplift
-    assert uplift.low < 0 < uplift.mean
+    assert (uplift.low, uplift.mean, uplift.high) == (0, 0, 0)
 
 
 @pytest.mark.parametrize("policy", ["auto", "ts"])
