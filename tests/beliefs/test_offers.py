@@ -173,7 +173,7 @@ def test_a_context_with_many_customers_has_a_shape_of_its_own():
     model, kinds = pricing([14, 19, 24, 29, 39], cost=8), ["home"] * 5 + ["abroad"] * 5
     prices = np.tile(model.menu, 2)
     rates = 0.5 * stats.lognorm.sf(prices, 0.2, scale=np.exp(np.repeat([3.1, 3.6], 5)))
-    learner = taught(Setup(model, FEATURES), tallies(prices, rates * 2000, 2000, kind=kinds))
+    learner = taught(Setup(model, FEATURES), tallies(prices, rates * 2500, 2500, kind=kinds))
     found = np.hstack([means(learner, kind=kind) for kind in ("home", "abroad")]) / (prices - 8)
     low, high = np.quantile(found, [0.025, 0.975], axis=0)
     assert ((low - 0.001 < rates) & (rates < high + 0.001)).all()

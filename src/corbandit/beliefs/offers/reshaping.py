@@ -12,7 +12,7 @@ from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
 
 _TILT, _WAVE = Prior(0.2, worth=0.15), Prior(0.05, worth=0.15)
 _WAVES = np.array([1, 2, 3])  # half-cycles along the list
-_ENOUGH = 2000  # customers
+_ENOUGH = 10_000  # customers; with fewer, waves lost more than they gained on real bids
 _MOST_WAVY = 16  # categories and numbers
 
 
