@@ -38,7 +38,7 @@ _FEATURE = Prior(0.07, 0.02, worth=0.15, drift=0.03)
 _BEND = Prior(0.05, worth=0.15)
 _CALENDAR = Prior(0.005, worth=0.5)
 _BENDS_AT = (0.0, -0.5, 0.5, -1.0, 1.0, 2.0)
-_VOLATILITY = Volatility(shocks=(0.03, 0.1, 0.17, 0.25, 0.35, 0.5))
+_VOLATILITY = Volatility(shocks=(0.04, 0.16, 0.22, 0.3, 0.4, 0.5, 0.65))
 _REVIEW_GROWTH = 1.3  # of the rows learnt, from one fitting of the variances to the next
 _WILDEST = 1e4  # a column's value; only a number's first few can be further apart
 _LEAST_KEPT = 1e-8
