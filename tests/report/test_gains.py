@@ -236,3 +236,11 @@ def test_a_gain_stands_when_its_baseline_leaves_the_list(open_shop):
     assert_covers(report.uplift, truth)
     assert report.uplift.total == pytest.approx(truth, rel=0.25)
     assert next(arm.mean for arm in report.arms if arm.name == "120") < 60 * 0.1
+
+
+def test_a_gain_that_stopped_when_the_cost_passed_the_baseline_says_so(open_shop):
+    shop = open_shop()
+    made = shop.choose_many(100)
+    shop.set_terms(cost=5)
+    shop.record_many(sale(each, True) for each in made + shop.choose_many(60))
+    assert any("leaves out 60 of 160 decisions" in alert for alert in shop.report().alerts)

@@ -117,7 +117,7 @@ class Offering:
             return item.baseline
         if isinstance(self.baseline, dict):
             return self.baseline.get(str(group))
-        if item and item.prices and self.baseline not in map(self.name, item.prices):
+        if item and item.prices and self.baseline not in {*map(self.name, item.prices)}:
             return None
         return self.baseline
 

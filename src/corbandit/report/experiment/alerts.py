@@ -105,6 +105,18 @@ def absentees(held_out: Sequence[str], decided: Collection[str | None]) -> list[
     return [Alert("items", f"{message} Check the spelling.")]
 
 
+def unmeasured(lack_lots: Sequence[bool]) -> list[Alert]:
+    """Each flag is for a decision with a baseline, in an open experiment with a holdout."""
+    missing, made = sum(lack_lots), len(lack_lots)
+    if missing < max(_MANY_UNANSWERED, _MANY_UNANSWERED_SHARE * made):
+        return []
+    message = (
+        f"The gain leaves out {missing:,} of {made:,} decisions, which couldn't be held out. "
+        "Check that the baseline is still on offer, and above the cost."
+    )
+    return [Alert("items", message)]
+
+
 def uncompared(groups: Sequence[GroupReport], has_baseline: bool) -> list[Alert]:
     names = [group.name for group in groups if group.name and group.baseline is None]
     if not names or not (has_baseline or any(group.baseline for group in groups)):

@@ -249,10 +249,19 @@ class Reporter:
             *alerts.failed_check(warning),
             *alerts.strangers(self._groups, self._offering.items),
             *alerts.absentees(self._session.settings.held_out_groups, self.census.decided),
+            *alerts.unmeasured(self._lacking_lots()),
             *alerts.uncompared(groups, self._offering.baseline is not None),
             *alerts.limits(groups, self._problem, nouns_for(self._problem)),
             *alerts.changes(self._viewpoint.belief.changes(), latest, self._problem),
         ]
+
+    def _lacking_lots(self) -> list[bool]:
+        """A customer's or a group's lot covers its later decisions, so only single ones count."""
+        settings, is_open = self._session.settings, not self._session.summary.is_concluded
+        if not (settings.holdout and is_open and self._holdout_by() == "decision"):
+            return []
+        made = (pull for pull in self._pulls if pull.first.was_chosen and pull.baseline is not None)
+        return [pull.first.holdout is None for pull in made]
 
     def _holdout_by(self) -> Any:
         has_customers = any(pull.first.customer for pull in self._pulls if pull.first.was_chosen)
