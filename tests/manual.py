@@ -117,7 +117,7 @@ class Reader:
         if program == "curl":
             return self.curl(arguments, place)
         if arguments[0] == "serve":
-            options = [*arguments[1:], "--host", "127.0.0.1", "--port", 0]
+            options = [*arguments[1:], "--host", "127.0.0.1"]
             token = None if "--no-token" in options else TOKEN
             service = serving("shop.db", Path.cwd(), *options, token=token)
             self.url = self.services.enter_context(service).url

@@ -1,5 +1,6 @@
 """What the pages about files and policies show, other than code to run, is true."""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -29,7 +30,7 @@ def test_every_regret_policy_and_its_options_are_described():
     for name, kind in built_in_policies().items():
         if kind.answer is never_answer:
             assert f"`{name}`" in page("algorithms")
-            assert all(f"`{option}`" in page("algorithms") for option in kind().options)
+            assert all(re.search(f"`{of}[`=]", page("algorithms")) for of in kind().options)
 
 
 @pytest.mark.slow
