@@ -43,6 +43,19 @@ def test_nothing_is_baked_for_a_closed_day_whatever_is_promised():
     assert found[1] > 50
 
 
+def test_easter_saturday_moves_with_easter():
+    dates = pd.date_range("2023-01-01", "2025-04-18")
+    is_peak = dates.isin(pd.to_datetime(["2023-04-08", "2024-03-30"]))
+    sales = np.random.default_rng(0).poisson(np.where(is_peak, 200, 100))
+    rows = pd.DataFrame({"date": dates, "item": "rye", "sales": sales})
+    assert 150 < cb.plan(BREAD, rows, holidays="DE", **NAMED).table["forecast"][0] < 220
+
+
+def test_a_holding_cost_on_goods_that_do_not_keep_needs_a_look():
+    plan = cb.plan(BREAD, history(), items={"rye": {"holding": 0.1}}, **NAMED)
+    assert ["shelf_life" in note for note in plan.table["note"]] == [True, False]
+
+
 def test_orders_end_with_an_items_last_day():
     items = {
         "rye": {"last": day(2), "delivery_days": "Tue", "on_hand": 0},

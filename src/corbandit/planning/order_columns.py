@@ -78,6 +78,11 @@ def _remark_on_limits(remarks: Remarks, requests: Requests, orders: Orders) -> N
     remarks.warn(
         has_no_margin & first_rows(requests.situations), "its price doesn't cover its cost"
     )
+    is_tossed = (terms["holding"] > 0) & (terms["shelf_life"] == 1)
+    remarks.warn(
+        is_tossed & first_rows(requests.situations),
+        "has a holding cost but no shelf_life, so it is taken not to keep",
+    )
     runs_out = first_rows(requests.situations) & orders.runs_out
     remarks.warn(runs_out, "likely to run out before this order comes")
 

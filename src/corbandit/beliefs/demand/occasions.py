@@ -97,8 +97,13 @@ def effect_keys(calendar: Calendar, day: float) -> list[_Key]:
         return [*keys, ("week", _week_of(when))]
     if not keys and (coming := calendar.holiday(day + 1)):
         keys = [("eve", coming)]
-    is_kept = (when.month, when.day) in _WIDELY_KEPT
-    return keys or [("holiday" if is_kept else "date", (when.month, when.day))]
+    if keys or (when.month, when.day) in _WIDELY_KEPT:
+        return keys or [("holiday", (when.month, when.day))]
+    for away in (-1, 2):  # Black Friday and Easter Saturday move with their holidays
+        near = calendar.holiday(day + away)
+        if near and all(calendar.holiday(day + away - year) != near for year in (365, 366)):
+            return [("eve", (near, away))]
+    return [("date", (when.month, when.day))]
 
 
 def occasion_of(calendar: Calendar, day: float, flags: tuple[str, ...] = ()) -> Occasion:
