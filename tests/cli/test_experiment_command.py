@@ -198,7 +198,7 @@ def test_bad_input_is_refused_and_nothing_is_lost(run, cli, arguments, message):
     assert (refused.status, refused.out) == (2, "")
     assert message in refused.err
     assert counted(run) == {"4": {"sold": 1}}
-    was_a_result = arguments[0] in ("record", "observe", "correct") and "--column" not in arguments
+    was_a_result = arguments[0] in ("record", "observe", "correct") and "FIELD=" not in message
     assert run("report", "--json").json()["refused"] == was_a_result
     assert "autumn" in cli("experiment", "list", "other.db").out
 
