@@ -116,6 +116,27 @@ def test_a_saved_bandit_resumes_and_can_still_take_an_older_result(model, arm, o
     assert loaded.probabilities(group="north | rye") == bandit.probabilities(group="north | rye")
 
 
+@pytest.mark.parametrize(
+    ("model", "arm", "outcomes"),
+    [
+        (cb.problems.stocking(price=3, cost=1), 40, [20, 40]),
+        (cb.problems.pricing([4, 6]), 4, ["sold", "not sold"]),
+        (cb.problems.shelf_pricing(cost=1), 2, [20, 40]),
+        (cb.Model.from_rewards([[0, 1], [1, 0]]), 1, [0, 1]),
+    ],
+)
+def test_a_belief_with_groups_and_features_can_be_resumed(model, arm, outcomes):
+    """A state that is refused is only learnt again, so nothing but slowness would show it."""
+    rng, options = np.random.default_rng(0), {"features": FEATURES, "holidays": "FR"}
+    bandit = cb.Bandit(model, **options)
+    for day in DAYS[:4]:
+        where = {"group": ["a", "b"] * 15, "context": {"promo": rng.random(30)}, "time": day}
+        bandit.update([arm] * 30, outcome=rng.choice(outcomes, 30), **where)
+    bandit.choose(group="a")
+    fresh = cb.Bandit(model, **options)._memory.learner
+    assert resume(fresh, dumped_state(bandit._memory.learner))
+
+
 def test_a_cached_state_can_build_nothing_but_a_belief(tmp_path, monkeypatch):
     class Intruder:
         def __reduce__(self):

@@ -15,6 +15,7 @@ _PLAIN = {
     "collections": {"Counter", "OrderedDict", "defaultdict", "deque"},
     "datetime": {"date"},
     "numpy": {"ndarray", "dtype", "_reconstruct", "_frombuffer", "scalar"},
+    "scipy": {"csr_array"},
 }
 
 
