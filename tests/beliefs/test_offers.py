@@ -279,3 +279,24 @@ def test_a_long_day_takes_bounded_room():
     pulls = history(9000)
     pulls = replace(pulls, situations=replace(pulls.situations, days=np.zeros(9000)))
     assert len(pickle.dumps(taught(Setup(PRICES, FEATURES), pulls).belief)) < 4_000_000
+
+
+def test_a_price_whose_first_results_were_unlucky_is_tried_again():
+    """At home, 19 sells to 39% and pays best, but only 6 of its first 31 customers bought."""
+    model, kinds = pricing([14, 19, 24, 29, 39], cost=8), ["home"] * 5 + ["abroad"] * 5
+    buyers = np.array([2, 6, 261, 0, 0, 0, 6, 656, 40, 10])
+    visitors = np.array([9, 31, 1380, 24, 7, 1, 15, 1273, 104, 55])
+    summed = tallies(np.tile(model.menu, 2), buyers, visitors, kind=kinds)
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(np.repeat(np.arange(20), summed.counts.astype(int)))
+    learner = taught(Setup(model, FEATURES), replace(summed[rows], counts=np.ones(len(rows))))
+    arms = learner.allocate(asking(learner, at(5000, kind="home")), 1, rng).arms
+    assert (arms < 24).mean() > 0.015
+
+
+def test_each_of_hundreds_of_categories_is_learnt():
+    kinds = [f"z{place:03}" for place in range(200)] * 2
+    buyers = np.r_[np.full(200, 45), np.tile([2, 40], 100)]
+    pulls = tallies(np.repeat([5, 20], 200), buyers, 50, kind=kinds)
+    learner = taught(Setup(pricing([5, 20], cost=0), FEATURES), pulls)
+    assert [best(learner, kind=kind) for kind in kinds[196:200]] == [5, 20, 5, 20]

@@ -14,6 +14,7 @@ from corbandit.policies.allocations import Allocations
 
 # Shares of the belief's spread. Full draws explore more than a short history repays.
 _SPREAD, _SPREAD_NEAR_BASELINE = 0.6, 0.15
+_WIDENING = 100  # results for each weight, at which a context's draws are halfway to full
 _LEAVING = 300  # decisions, after which a group with a baseline is halfway to the usual spread
 _UNHINTED = 0.4  # the share of one group's draws that test its hint; many groups share that out
 _STANDING_DRAWS, _MOST_STANDING = 256, 4096
@@ -68,14 +69,17 @@ def _best_of_one_list(
     margins = belief.line.margins_at(offered, terms)
     is_safe = margins >= np.minimum(margins.max(axis=1, keepdims=True), 0)
     curves = belief.curves(requests.situations, which)
-    odds = curves.draw(draws, np.array(_SPREAD), rng)
+    # A group's lifts bring back an offer whose first results were unlucky. A context has none.
+    depth = belief.depth if requests.situations.context else 0.0
+    spread = _SPREAD + (1 - _SPREAD) * depth / (depth + _WIDENING)
+    odds = curves.draw(draws, spread, rng)
     if (is_hinted := baselines >= 0).any():
         own = np.array(belief.ages(groups))
         at_knots = belief.line.margins_at(lists.knot_offers(which), terms)
         curves = heeding_baselines(curves, lists, which, baselines, at_knots, own / _LEAVING)
-        caution = is_hinted * (_SPREAD - _SPREAD_NEAR_BASELINE) / (1 + own / _LEAVING)
+        caution = is_hinted * (spread - _SPREAD_NEAR_BASELINE) / (1 + own / _LEAVING)
         is_test = rng.random((*odds.shape[:2], 1)) * max(belief.group_count, 1) < _UNHINTED
-        odds = np.where(is_test, odds, curves.draw(draws, _SPREAD - caution[:, None, None], rng))
+        odds = np.where(is_test, odds, curves.draw(draws, spread - caution[:, None, None], rng))
         is_start = is_safe & (offered == baselines[:, None]) & (own == 0)[:, None]
         is_safe = np.where(is_start.any(axis=1, keepdims=True), is_start, is_safe)
     chances = expit(odds @ lists.knot_shares(which, offered))

@@ -85,6 +85,11 @@ class OfferBelief(Belief):
     def group_count(self) -> int:
         return len(self._seen)
 
+    @property
+    def depth(self) -> float:
+        """The usual group's results for each weight."""
+        return self._fit.depth
+
     def ages(self, groups: Categories) -> list[int]:
         """How many results each row's group has had, rounded down to a power of two."""
         rows = (int(self._seen.get(group, [0])[-1]) for group in groups.tolist())

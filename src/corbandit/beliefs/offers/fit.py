@@ -78,6 +78,11 @@ class OfferFit:
         self._traded: set[int] = set()  # today's series
         self.rows, self._rows_settled, self._review_at = 0, 0, 8.0
 
+    @property
+    def depth(self) -> float:
+        """How many results the usual group has had for each weight."""
+        return self.rows / self._weights.width / max(len(self._weights.series), 1)
+
     def open(self, day: float) -> None:
         periods = float(self.calendar.periods_until(np.array(day)))
         self.day = day

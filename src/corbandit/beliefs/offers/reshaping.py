@@ -13,6 +13,7 @@ from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
 _TILT, _WAVE = Prior(0.2, worth=0.15), Prior(0.05, worth=0.15)
 _WAVES = np.array([1, 2, 3])  # half-cycles along the list
 _ENOUGH = 10_000  # customers; with fewer, waves lost more than they gained on real bids
+_MOST_TILTED = 120  # of one feature's categories; later ones move only the level
 _MOST_WAVY = 16  # categories and numbers
 
 
@@ -33,7 +34,7 @@ class Reshaping:
         weights, customers = self._weights, (counts @ (levels != 0)).tolist()
         for name, coder in self._encoder.features.items():
             tilts, waves = self._families[name]
-            for column in coder.columns:
+            for column in coder.columns[:_MOST_TILTED]:
                 if weights.families[column] != coder.family:  # a number's bend
                     continue
                 if column not in self._customers:

@@ -10,11 +10,11 @@ from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.regression.calendar import DAY, WEEKDAYS, YEAR, Calendar, weekdays_of
 from corbandit.beliefs.regression.columns import CategoryColumns, NumberColumns
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior
-from corbandit.model.features import Features
+from corbandit.model.features import MAX_CATEGORIES, Features
 from corbandit.model.groups import name_parts
 from corbandit.model.situations import MISSING, Categories, Column, Situations
 
-_MOST_CATEGORIES = 120  # that have a column, in all; later ones count as typical
+_RESERVED = 120  # columns for categories, split evenly among the features
 _RARE = 0.8  # a flag's value is rare if the other has at least this share
 _WAVES = 2  # a year
 
@@ -32,6 +32,7 @@ class EncoderPriors:
     season: Prior | None = None
     holiday: Prior | None = None  # and its eve, and the day after
     bends_at: tuple[float, ...] = (0.0, -1.0, 1.0)  # deviations from a number's mean
+    spare: int = MAX_CATEGORIES  # further columns, for whichever features outgrow their share
 
 
 class Encoder:
@@ -44,12 +45,12 @@ class Encoder:
         self, features: Features, priors: EncoderPriors, weights: Hierarchy, calendar: Calendar
     ) -> None:
         self._priors, self._weights, self._calendar = priors, weights, calendar
-        self._room = _MOST_CATEGORIES // max(list(features.kinds.values()).count("category"), 1)
+        self._share = max(_RESERVED // max(list(features.kinds.values()).count("category"), 1), 12)
         self.features: dict[str, CategoryColumns | NumberColumns] = {}
         for name, kind in features.kinds.items():
             if kind == "category" and priors.category:
                 family = weights.add_family(priors.category)
-                self.features[name] = CategoryColumns(family, max(self._room, 12))
+                self.features[name] = CategoryColumns(family, self._share)
             elif kind == "number" and priors.number:
                 bends = weights.add_family(priors.bend) if priors.bend else None
                 family = weights.add_family(priors.number)
@@ -85,13 +86,16 @@ class Encoder:
         ):
             self._weekday_names[weekdays_of(situations.days[0])] = given.names[given.codes[0]]
         for name, values in self._context(situations).items():
-            if name in self.features:
-                self.features[name].note(values, self._weights)  # type: ignore[arg-type]
+            coder = self.features.get(name)
+            if isinstance(coder, CategoryColumns):
+                coder.room = max(len(coder.places), self._share) + self._spare_left()
+            if coder:
+                coder.note(values, self._weights)  # type: ignore[arg-type]
         if self._priors.part:
             for position, part in enumerate(_parts_of(situations.groups)):
                 if position == len(self._parts):
                     family = self._weights.add_family(self._priors.part)
-                    self._parts.append(CategoryColumns(family, _MOST_CATEGORIES // 2))
+                    self._parts.append(CategoryColumns(family, _RESERVED // 2))
                 self._parts[position].note(part, self._weights)
         if not math.isnan(self._calendar.latest):
             self._add_dated("weekday", None if self._weekday else self._priors.weekday, 7)
@@ -163,6 +167,10 @@ class Encoder:
                 forms = typical.copy()
                 coder.write(np.array([start + step, start]), forms)
                 yield name, None, step, forms
+
+    def _spare_left(self) -> int:
+        sizes = (len(c.places) for c in self.features.values() if isinstance(c, CategoryColumns))
+        return self._priors.spare - sum(max(size - self._share, 0) for size in sizes)
 
     def _context(self, situations: Situations) -> Mapping[str, Column]:
         """A weekday that was declared as a feature still follows from the date, if it must."""

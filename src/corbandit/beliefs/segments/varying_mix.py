@@ -53,7 +53,7 @@ class VaryingMix:
         self._errors = self._add_columns(
             _ERROR if is_rough else _TYPED_ERROR, directions.error_size
         )
-        priors = EncoderPriors(category=_EFFECT, number=_EFFECT, bend=_EFFECT)
+        priors = EncoderPriors(category=_EFFECT, number=_EFFECT, bend=_EFFECT, spare=0)
         affected = min(directions.size, _MOST_AFFECTED) if len(setup.features) else 0
         self._encoders = [
             Encoder(setup.features, priors, weights, self._calendar) for _ in range(affected)
