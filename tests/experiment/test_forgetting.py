@@ -83,3 +83,12 @@ def test_the_write_ahead_log_stays_short(tmp_path, prices):
         shop.choose_many(keys=[f"{batch}-{number:0190}" for number in range(2000)])
     assert (tmp_path / "shop.db").stat().st_size > 8e6
     assert (tmp_path / "shop.db-wal").stat().st_size < 7e6
+
+
+def test_a_later_refusal_keeps_none_of_a_forgotten_customers_values(create, stored):
+    shop = create("auto", features={"age": "number"})
+    shop.forget(["cust-17"])
+    with pytest.raises(cb.CorbanditError, match="N1 9GU"):
+        shop.observe(4, outcome="sold", key="cust-17", context={"age": "N1 9GU"})
+    assert shop.report().refused == 1
+    assert b"N1 9GU" not in stored()

@@ -161,3 +161,20 @@ def test_reading_takes_no_write_lock_and_changes_nothing(create, tmp_path):
                 assert list(reader.events()) == list(shop.events())
         writer.execute("ROLLBACK")
         assert list(writer.iterdump()) == before
+
+
+def test_no_price_is_recommended_that_no_item_lists(create):
+    shop = create(cb.problems.pricing([15, 18]), items=ITEMS)
+    shop.record_many(offers(10, 0.4, group="socks") + offers(28, 0.13, group="coat"))
+    report = shop.report()
+    assert (report.recommended, len(report.groups)) == (None, 2)
+    assert "The best price for each" in render_html(report)
+
+
+def test_an_item_is_offered_only_within_its_dates(create):
+    dates = {"first": "2025-03-04", "last": "2025-03-09"}
+    shop = create(cb.problems.pricing([15, 18]), items={"egg": dates})
+    assert shop.choose(group="egg", time="2025-03-09").group == "egg"
+    for time in (None, "2025-03-10"):
+        with pytest.raises(cb.OptionError, match="'egg' is on offer only from 2025-03-04 until"):
+            shop.choose(group="egg", time=time)

@@ -68,6 +68,6 @@ def test_an_unclear_date_is_refused(cells, date_format, message):
     ],
 )
 def test_a_zoned_time_keeps_its_own_day_and_its_instant(cells, date_format):
-    days, instants = read_times(read_table({"date": cells}).column("date"), date_format)
+    days, instants, _ = read_times(read_table({"date": cells}).column("date"), date_format)
     assert days[-1] == pytest.approx((date(2025, 3, 7) - date(1970, 1, 1)).days + 20.5 / 24, 1e-12)
     assert instants[-1].item() == datetime(2025, 3, 8, 1, 30)

@@ -16,6 +16,7 @@ from corbandit.model.situations import MISSING, Categories, Situations
 from corbandit.phrasing import argument
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.policies.ordering.horizons import days_later
+from corbandit.tables.chains import partial_headers, spread
 from corbandit.tables.days import day_keys, day_text
 from corbandit.tables.grids import Dialect
 from corbandit.tables.marks import are_blank, filled
@@ -85,6 +86,7 @@ def draw_up(
             f"first and last dates; list what to plan with {argument('future')}"
         )
     at = _with_features(rows.situations, history)
+    _check_flags(at, history.situations)
     _check_days(at, recent, notes)
     _check_likes(at.groups, recent, items)
     if strangers := items.strangers(at.groups.tolist()):
@@ -105,8 +107,9 @@ def _read(
     time, kinds = history.time_column or "date", history.features.kinds
     table = read_table(future, [time, *history.group_columns, *kinds], **dialect)
     named: dict[str, Any] = {"time": time if table.find(time) else None}
+    partial = partial_headers(table, history.group_columns, known)
     if any(map(table.find, history.group_columns)):
-        named["group"] = history.group_columns
+        named["group"] = partial or history.group_columns
     rows = read_future(
         model,
         future,
@@ -114,12 +117,17 @@ def _read(
         find=("group", "product", "time", "terms", "arm") if known else ("time", "terms", "arm"),
         known_groups=known,
         most_rows=MAX_ROWS,
+        date_order=history.date_order,
         date_format=reading.get("date_format"),
         **dialect,
         **named,
     )
     if not len(rows):
         raise DataError(f"{rows.source}: there are no rows to plan; add some, or leave it out")
+    if partial:
+        sources, groups = spread(rows.situations.groups, partial, history.group_columns, known)
+        _check_size(len(sources))
+        rows = rows[sources].with_situations(groups=groups)
     at = replace(rows.situations, groups=referring_to(rows.situations.groups, known))
     if rows.time_column:
         rows.refuse(np.isnan(at.days), "the date is missing; fill it in")
@@ -207,6 +215,26 @@ def _with_features(at: Situations, history: TableRows) -> Situations:
                 f"with a column {name!r}, filled in on every row, or leave the feature out"
             )
     return replace(at, context=context)
+
+
+def _check_flags(at: Situations, history: Situations) -> None:
+    """A promo of 20, where the history has only 0 and 1, would compound its effect twenty times."""
+    for name, column in at.context.items():
+        seen = history.context.get(name)
+        if not (isinstance(column, np.ndarray) and isinstance(seen, np.ndarray) and len(seen)):
+            continue
+        low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+        if not low < high or ((seen > low) & (seen < high)).any():
+            continue
+        for row in np.flatnonzero(np.maximum(low - column, column - high) > high - low)[
+            :1
+        ].tolist():
+            [group] = at.groups[row : row + 1].tolist()
+            raise DataError(
+                f"the feature {name!r} is {column[row]:g}{f' for {group!r}' if group else ''} on "
+                f"{day_text(at.days[row])}, but the history has only {low:g} and {high:g}, so it "
+                f"can't tell what that would sell; write one of those in {argument('future')}"
+            )
 
 
 def _check_steps(days: Floats, period_length: float) -> None:

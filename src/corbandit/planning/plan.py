@@ -81,6 +81,7 @@ def plan(
         rows.group_columns,
         rows.situations.groups.names,
         rows.notes,
+        date_order=rows.date_order,
         **_dialect(reading),
     )
     if stated and not rows.group_columns:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corbandit.arrays import Floats
-from corbandit.beliefs.forecasts import Forecaster
+from corbandit.arrays import Flags, Floats
+from corbandit.beliefs.forecasts import Forecast, Forecaster
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.beliefs.shelf.regression import at_prices
 from corbandit.errors import ModelError, OptionError
@@ -80,9 +80,12 @@ def laid_out(
     remark_on_features(remarks, at, history.situations)
 
     points = forecast.quantile(np.tile(list(_POINTS.values()), (len(at), 1)))
+    is_new = (recent.periods_known[rows] == 0) & ~belief.has_seen(at.groups)
+    kept = _share_without_tail(forecast, is_new)
+    reasons["usual level"] = reasons["usual level"] * kept
     columns: dict[str, Any] = {
         line.option: arms if curves else _plain(arms),
-        "forecast": forecast.mean.round(3),
+        "forecast": (forecast.mean * kept).round(3),
         **{name: _plain(column) for name, column in zip(_POINTS, points.T, strict=True)},
         **own,
         "recent": recent.mean(LATELY)[rows].round(2),
@@ -108,6 +111,19 @@ def laid_out(
         np.isin(at.groups.codes, at.groups.codes[remarks.need_look]),
         curves,
     )
+
+
+def _share_without_tail(forecast: Forecast, is_new: Flags) -> Floats:
+    """The share of a new item's mean that is left when demand counts only up to its high point.
+
+    The slight chance that it is a giant would otherwise make up nearly all of the mean.
+    """
+    kept = np.ones(len(is_new))
+    if is_new.any():
+        shares = np.minimum((np.arange(100) + 0.5) / 100, _POINTS["high"])
+        capped = forecast.quantile(np.tile(shares, (len(is_new), 1))).mean(axis=1)
+        np.divide(capped, forecast.mean, kept, where=is_new & (capped > 0))
+    return np.minimum(kept, 1)
 
 
 def _plain(amounts: Floats) -> Any:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corbandit.arrays import Flags, Floats, Ints
+from corbandit.errors import OptionError
 from corbandit.model.requests import Menu, Requests
 from corbandit.policies.allocations import Allocations
 
@@ -16,6 +17,16 @@ class Rules:
     holdout: float = 0.0  # the share of decisions that stay on the baseline
     max_step: int | None = None  # how many places an arm may move along its item's own list
     held_out_groups: tuple[str, ...] = ()  # that always stay on it, in place of a share
+
+    def check_capacity(self, capacity: float | None) -> None:
+        """Each rule changes quantities after a capacity has been shared out between them."""
+        in_force = [name for name, value in vars(self).items() if value]
+        if capacity is not None and in_force:
+            rule = in_force[0].replace("held_out_groups", "holdout")
+            raise OptionError(
+                f"a {rule} overrules some quantities, so together they could exceed the capacity; "
+                f"do without the {rule}, or give each item a highest in place of the capacity"
+            )
 
 
 class Decisions(NamedTuple):

@@ -5,7 +5,6 @@ A pull is a customer's if it names them, or if its key is their name, alone or b
 
 import hashlib
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import accumulate
 
@@ -18,8 +17,7 @@ from corbandit.store.statements import MOST_VALUES, Rendered
 
 MASK = "forgotten-"
 
-_ERASED = json.dumps({"reason": "(erased when a customer was forgotten)"})
-_QUOTED = re.compile(r"""(?=(['"])(.*?)\1)""")
+_ERASED = json.dumps({"reason": "(not kept, since it could quote a forgotten customer)"})
 _ANY = Rendered(
     select(forgotten.c.mask).where(forgotten.c.experiment == bindparam("experiment")).limit(1)
 )
@@ -46,13 +44,16 @@ class Forgotten:
             self._connection.execute(forgotten.insert(), rows)
 
     def masking(self, drafts: Sequence[Event]) -> list[Event]:
-        """The events as they may be stored."""
+        """The events as they may be stored. Nothing says whose values a refusal quotes."""
         names = [_names_in(event) for event in drafts]
-        if not (any(names) and self.has_any):
+        if not ((any(names) or any(of.kind == REFUSAL for of in drafts)) and self.has_any):
             return list(drafts)
         gone = self._among({name for some in names for name in some})
         pairs = zip(drafts, names, strict=True)
-        return [self._masked(event) if gone.intersection(some) else event for event, some in pairs]
+        return [
+            self._masked(event) if event.kind == REFUSAL or gone.intersection(some) else event
+            for event, some in pairs
+        ]
 
     def pulls_of(self, customers: Collection[str]) -> list[Event]:
         """The first event of each pull that still shows one of them. It reads the whole log."""
@@ -109,9 +110,6 @@ class Forgotten:
 
 
 def _names_in(event: Event) -> list[str]:
-    if event.kind == REFUSAL:
-        quoted = _QUOTED.findall(event.content["reason"])
-        return [name for _, text in quoted for name in _owners(text)]
     return [*_owners(event.key or ""), *filter(None, [event.customer])]
 
 

@@ -53,14 +53,21 @@ class Times(NamedTuple):
 
     days: Floats  # since 1970, as the writer's own clock showed; NaN where there is none
     instants: Any  # NumPy datetimes, in UTC
+    order: str | None  # in which the dates were typed, such as "dmy"
 
 
-def read_times(column: Column, date_format: str | None, zone: tzinfo | None = None) -> Times:
-    """With no format, all the formats that fit the whole column must agree.
+def read_times(
+    column: Column,
+    date_format: str | None,
+    zone: tzinfo | None = None,
+    usual_order: str | None = None,
+) -> Times:
+    """With no format, all the formats that fit the whole column must agree, or one of them must
+    have the `usual_order`, which another of the user's tables has settled.
 
     With the shop's `zone`, a time that has a zone of its own is moved to the shop's clock.
     """
-    values = column.cells.distinct
+    values, order = column.cells.distinct, None
     if isinstance(values.dtype, np.dtype | pd.DatetimeTZDtype) and values.dtype.kind == "M":
         local = values.dt.tz_localize(None).to_numpy("datetime64[us]")
         utc = pd.to_datetime(values, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
@@ -70,14 +77,16 @@ def read_times(column: Column, date_format: str | None, zone: tzinfo | None = No
         local = np.array([of and of.replace(tzinfo=None) for of in stamps], "datetime64[us]")
         ahead = np.array([of and of.utcoffset() for of in stamps], "timedelta64[us]")
         _refuse_unread(column, local, f"isn't a date in the format {date_format}; correct it")
+    elif date_format is None and (counted := _counted(column)):
+        local, ahead = counted
     else:
-        local, ahead = (date_format is None and _counted(column)) or _typed(column, date_format)
+        local, ahead, order = _typed(column, date_format, usual_order)
     instants = np.where(np.isnat(ahead), local, local - ahead)
     if zone is not None:
         moved = pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone).tz_localize(None)
         local = np.where(np.isnat(ahead), local, moved.to_numpy("datetime64[us]"))
     days = np.where(np.isnat(local), np.nan, local.astype(np.int64) / DAY)
-    return Times(days[column.cells.codes], instants[column.cells.codes])
+    return Times(days[column.cells.codes], instants[column.cells.codes], order)
 
 
 def _counted(column: Column) -> tuple[Any, Any] | None:
@@ -99,19 +108,23 @@ def _counted(column: Column) -> tuple[Any, Any] | None:
     return scale.to_micros(numbers).astype("datetime64[us]"), ahead
 
 
-def _typed(column: Column, date_format: str | None) -> tuple[Any, Any]:
-    """The distinct times as their clocks showed, and how far each is ahead of UTC."""
+def _typed(
+    column: Column, date_format: str | None, usual_order: str | None
+) -> tuple[Any, Any, str]:
+    """The distinct times as their clocks showed, how far each is ahead of UTC, and the order."""
     parts = pc.extract_regex(column.as_text, _DATE_AND_CLOCK)
     dates, clocks = (pc.struct_field(parts, [at]).dictionary_encode() for at in (0, 1))
     written = [tidy(text) for text in dates.dictionary.to_pylist()]
-    days = _dates(column, written, dates.indices.to_numpy(), date_format)
+    days, order = _dates(column, written, dates.indices.to_numpy(), date_format, usual_order)
     pairs = [_clock(tidy(text)) for text in clocks.dictionary.to_pylist()]
     clock, ahead = np.array(pairs, "timedelta64[us]").reshape(-1, 2)[clocks.indices.to_numpy()].T
     _refuse_unread(column, days + clock, "has no time of day such as 14:30 or 2:30 PM; correct it")
-    return days + clock, ahead
+    return days + clock, ahead, order
 
 
-def _dates(column: Column, texts: list[str], codes: Any, date_format: str | None) -> Any:
+def _dates(
+    column: Column, texts: list[str], codes: Any, date_format: str | None, usual_order: str | None
+) -> tuple[Any, str]:
     if date_format is None:
         texts = [re.sub(r"(W\d\d)$", r"\1-1", _ORNAMENT.sub("", text)) for text in texts]
     first = next((text for text in texts if any(map(str.isdigit, text))), "")
@@ -120,19 +133,23 @@ def _dates(column: Column, texts: list[str], codes: Any, date_format: str | None
         of: np.array([_parsed(text, of) for text in texts], "datetime64[us]")[codes]
         for of in formats or _FORMATS[:1]
     }
-    best = min(readings, key=lambda of: np.isnat(readings[of]).sum())
+    best = min(readings, key=lambda of: (np.isnat(readings[of]).sum(), _order(of) != usual_order))
     days = readings.pop(best)
     reason = f"isn't a date; write 2025-03-31, or give {argument('date_format')}"
     _refuse_unread(
         column, days, f"isn't a date in the format {best}; correct it" if formats else reason
     )
     for rival, others in readings.items():
-        if (np.isnat(others) == np.isnat(days)).all():
+        if _order(best) != usual_order and (np.isnat(others) == np.isnat(days)).all():
             column.refuse(
                 (~np.isnat(days) & (others != days))[column.cells.codes],
                 f"has two readings; say which with {argument('date_format', best)} or '{rival}'",
             )
-    return days
+    return days, _order(best)
+
+
+def _order(date_format: str) -> str:
+    return "".join(re.findall("%(.)", date_format)).lower()
 
 
 def _parsed(text: str, date_format: str) -> datetime | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from corbandit.errors import DataError, listing, unknown
@@ -14,6 +15,7 @@ from corbandit.model.items import NO_ITEMS, Item, Items
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, is_missing
 from corbandit.model.situations import Categories
+from corbandit.tables.chains import partial_headers, spread
 from corbandit.tables.columns import Column
 from corbandit.tables.dates import read_times
 from corbandit.tables.field_names import PRODUCT, SHOP, TERMS, headers_of
@@ -72,9 +74,16 @@ def item_rows(
     dialect = {name: reading.get(name) for name in Dialect._fields if name != "sheet"}
     table = read_table(source, [*named, *TERMS, *_OWN_FIELDS], False, **dialect)
     table = table if given is None else replace(table, source="the items")
-    grouping = _group_columns(table, named)
-    values = dict(_values(table, grouping, model, reading.get("date_format")))
-    groups = referring_to(read_groups(grouping, len(table)), known_groups)
+    has_enough = sum(not _field(header) for header in table.columns) == len(named)
+    partial = [] if has_enough else partial_headers(table, named, known_groups)
+    grouping = _group_columns(table, partial or named)
+    values = dict(_values(table, grouping, model, reading))
+    sources, groups = np.arange(len(table)), read_groups(grouping, len(table))
+    if partial:
+        _refuse_shared_stock(table, values, [of for of in named if of not in partial])
+        sources, groups = spread(groups, partial, named, known_groups)
+        values = {field: [cells[row] for row in sources] for field, cells in values.items()}
+    groups = referring_to(groups, known_groups)
     if "like" in values:
         known = dict.fromkeys([*known_groups, *groups.names])
         likes = [_like(*pair, known) for pair in zip(values["like"], groups.tolist(), strict=True)]
@@ -82,9 +91,9 @@ def item_rows(
     if notes is not None:
         notes += [f"in {table.source}, {note}" for note in table.notes]
     rows = []
-    for row, name in enumerate(groups.tolist()):
+    for at, (row, name) in enumerate(zip(sources.tolist(), groups.tolist(), strict=True)):
         said = values if given is None else values.keys() & set(map(_field, given[row]))
-        fields = {field: values[field][row] for field in said}
+        fields = {field: values[field][at] for field in said}
         rows.append((table.place(row), name, _with_deliveries(fields)))
     return rows
 
@@ -130,6 +139,15 @@ def _group_columns(table: Table, named: Sequence[str]) -> list[Column]:
     return chosen
 
 
+def _refuse_shared_stock(table: Table, values: Mapping[str, list[Any]], lacking: list[str]) -> None:
+    for field, cells in values.items():
+        if (field in ("on_hand", "age", "due") or _DUE.fullmatch(field)) and any(cells):
+            raise DataError(
+                f"{table.source}: {field} is about one shelf's stock, so add the history's "
+                f"{listing(map(repr, lacking))} to say which"
+            )
+
+
 def _refuse_near_miss(table: Table, column: Column) -> None:
     """A misspelt cost, or a "unit cost", would otherwise leave the model's own in force."""
     name, fields = loose(column.name), [*TERMS, *_OWN_FIELDS, "due_1"]
@@ -144,7 +162,7 @@ def _refuse_near_miss(table: Table, column: Column) -> None:
 
 
 def _values(
-    table: Table, grouping: list[Column], model: Model, date_format: str | None
+    table: Table, grouping: list[Column], model: Model, reading: Mapping[str, Any]
 ) -> Iterator[tuple[str, list[Any]]]:
     unread = []
     for column in map(table.column_at, range(len(table.columns))):
@@ -159,7 +177,8 @@ def _values(
         if field in ("prices", "due"):
             yield field, _lists(column)
         elif field in ("first", "last"):
-            yield field, read_times(column, date_format).days.astype("datetime64[D]").tolist()
+            times = read_times(column, reading.get("date_format"), None, reading.get("date_order"))
+            yield field, times.days.astype("datetime64[D]").tolist()
         elif field in ("like", "delivery_days"):
             yield field, _plain(column.categories())
         elif field == "baseline" and not model.line:

@@ -117,12 +117,13 @@ def read_future(
     find: Collection[str] = ("key", "customer", "group", "time", "terms", "arm"),
     known_groups: Collection[str] = (),
     most_rows: int | None = None,
+    date_order: str | None = None,
     **options: Any,
 ) -> TableRows:
     """Read a table of choices to make. It has no results, and an arm only where one is fixed."""
     fields, parts = Fields(model, features, options), []
     for table in _tables(source, fields):
-        rows = read_situations(table, fields, find)
+        rows = read_situations(table, fields, find, date_order)
         planned = fields.line.option if fields.line and "arm" in find else "arm"
         header = fields.named.get("arm") or planned
         column = table.find(header) if "arm" in find else None

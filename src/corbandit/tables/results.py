@@ -92,9 +92,9 @@ def read_states(column: Column, fields: Fields) -> Floats:
 def read_amounts(column: Column, fields: Fields, given: Floats | None = None) -> Floats:
     """Prices, bids or quantities. Only goods that have no list of quantities come in fractions."""
     numbers = column.numbers({}) if given is None else given
+    column.refuse(numbers < 0, "is negative; correct it, or leave the cell empty")
     if fields.is_stock:
         return checked_units(column, fields, numbers)
-    column.refuse(numbers < 0, "is negative; correct it, or leave the cell empty")
     marks = fields.model.menu
     return numbers if marks is None else snapped(numbers, marks)
 

@@ -29,7 +29,9 @@ from corbandit.tables.table_rows import BLANK_PART, TEXTS, TableRows
 ENDLESS = dict.fromkeys(["inf", "infinite", "infinity", "never", "forever", "∞"], np.inf)
 
 
-def read_situations(table: Table, fields: Fields, find: Collection[str]) -> TableRows:
+def read_situations(
+    table: Table, fields: Fields, find: Collection[str], date_order: str | None = None
+) -> TableRows:
     """The table's rows, with no arm or result yet. Fields in `find` needn't have been named."""
     beside: dict[str, Any] = {
         name: as_categories(column.verbatim())
@@ -38,7 +40,9 @@ def read_situations(table: Table, fields: Fields, find: Collection[str]) -> Tabl
     }
     days = np.full(len(table), np.nan)
     if dates := fields.column(table, "time", "time" in find):
-        days, beside["instant"] = read_times(dates, fields.date_format, fields.zone)
+        days, beside["instant"], date_order = read_times(
+            dates, fields.date_format, fields.zone, date_order
+        )
     context = {
         name: weekdays(days)
         if dates and name == fields.features.weekday and not table.find(name)
@@ -60,6 +64,7 @@ def read_situations(table: Table, fields: Fields, find: Collection[str]) -> Tabl
         group_columns=tuple(column.name for column in grouping),
         numbered_groups=frozenset(column.name for column in grouping if column.has_integers),
         time_column=dates.name if dates else None,
+        date_order=date_order,
         rows_read=len(table),
     )
 

@@ -36,6 +36,7 @@ class TableRows:
     numbered_groups: frozenset[str] = frozenset()  # those in which a frame had whole numbers
     marks: frozenset[str] = frozenset()  # the features in which a blank means "none"
     time_column: str | None = None
+    date_order: str | None = None  # as in `Times`
     state_column: str | None = None
     is_daily: bool = False  # the lines of each day were summed
     is_counted: bool = False  # the table itself gave counts or totals

@@ -115,6 +115,7 @@ def backtest(
             )
         return backtest_shelf_prices(past, notes, seed, progress)
     rules = checked_rules(holdout, max_step, not np.isnan(past.requests.baselines).all())
+    rules.check_capacity(capacity)
     for name, policy in named.items():
         if (past.keeps or capacity is not None) and policy.title != "auto":
             raise OptionError(f"{name} can't order stock that keeps or share a capacity; use auto")

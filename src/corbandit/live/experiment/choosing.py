@@ -18,6 +18,7 @@ from corbandit.live.experiment.decisions import (
     Asked,
     CheckedBatch,
     Decision,
+    check_listed,
     check_repeat,
     checked_batch,
     inquiry_columns,
@@ -92,6 +93,7 @@ class Chooser:
         batch = _keyed_by_day(session, batch, days) if days else batch
         by_key, void = _earlier_decisions(session, batch)
         new = _rows_to_decide(session, batch, by_key, asked)
+        check_listed(batch, new, asked.places)
         inquiries = list(map(batch.inquiry, new))
         check_within_window(session, [each.time.micros for each in inquiries if each.time])
         groups = session.new_groups(
@@ -153,7 +155,11 @@ def log_decisions(
     """
     if not rows:
         return []
-    offering, rules, seed = session.offering, rules or _rules(session), session.settings.seed
+    offering, rules, seed = (
+        session.offering,
+        rules or rules_in_force(session),
+        session.settings.seed,
+    )
     used = sorted({batch.inquiry_of[row] for row in rows})
     inquiry_of = np.array(used).searchsorted([batch.inquiry_of[row] for row in rows])
     inquiries = [batch.inquiries[at] for at in used]
@@ -247,7 +253,7 @@ def check_within_window(session: Session, times: list[int]) -> None:
         )
 
 
-def _rules(session: Session) -> Rules:
+def rules_in_force(session: Session) -> Rules:
     """Once concluded, only the way to the best arm is still taken in steps."""
     summary, rules = session.summary, session.settings.rules
     if not summary.is_concluded:

@@ -108,6 +108,23 @@ def checked_customer(given: object) -> str | None:
     return None if given is None else checked_text("customer", given) and checked_key(given)
 
 
+def check_listed(batch: CheckedBatch, rows: list[int], places: Sequence[str] | None) -> None:
+    """An item is on offer only within its dates. For stock, they bind an order's arrival."""
+    items, at = batch.requests.items, batch.requests.situations
+    if not items or "lead_time" in batch.requests.terms:
+        return
+    is_listed = items.are_listed(at)
+    for row in (row for row in rows if not is_listed[batch.inquiry_of[row]]):
+        group = batch.inquiry(row).group or ""
+        dates = (("from", items[group].first), ("until", items[group].last))
+        span = " ".join(f"{word} {day}" for word, day in dates if day)
+        with batches.at_row(places, row):
+            raise OptionError(
+                f"{group!r} is on offer only {span}; give a time within that, or change its "
+                "first or last date among the items"
+            )
+
+
 def check_repeat(session: Session, batch: CheckedBatch, row: int, earlier: Event) -> None:
     """A key keeps its decision, but must never get an arm that its request doesn't allow."""
     group, requests = batch.inquiry(row).group, batch.requests

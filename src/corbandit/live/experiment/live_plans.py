@@ -14,7 +14,7 @@ from corbandit.errors import DataError, OptionError
 from corbandit.live.batches import MAX_BATCH
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.allocating import NewAllocation
-from corbandit.live.experiment.choosing import check_within_window, log_decisions
+from corbandit.live.experiment.choosing import check_within_window, log_decisions, rules_in_force
 from corbandit.live.experiment.decisions import Asked, CheckedBatch, checked_batch
 from corbandit.live.experiment.planned_days import PlannedDay, planned_days
 from corbandit.live.experiment.pulls import standing_pulls
@@ -60,6 +60,7 @@ def live_plan(
             )
             if not isinstance(belief, Forecaster):
                 raise OptionError("only auto forecasts demand, as a plan needs; use choose instead")
+            _check_capacity(session, capacity)
             history = _history(session, reading)
             recent, days = RecentSales.of(history.pulls), belief.coming_days(periods)
             if np.isnan(days).any():  # there are no results yet
@@ -73,6 +74,15 @@ def live_plan(
             ids, arms = made
             plan = laid_out(line, belief, history, recent, agenda, draft.requests, arms, seed)
             return replace(plan, ids=ids)
+
+
+def _check_capacity(session: Session, capacity: float | None) -> None:
+    rules_in_force(session).check_capacity(capacity)
+    if capacity is not None and (named := session.summary.concluded_arm):
+        raise OptionError(
+            f"the experiment was concluded on the quantity {named}, which no capacity can change; "
+            "leave the capacity out"
+        )
 
 
 def _history(session: Session, reading: Mapping[str, Any]) -> TableRows:

@@ -135,7 +135,7 @@ class Report:
     refused: int  # refused reports, with a batch counted once
     last_refusal: str | None
 
-    recommended: str | None  # the proven arm, or else the best active one; None with no data
+    recommended: str | None  # the proven arm, or else the best active one, if an item lists it
     probability_best: float | None  # of the recommended arm, like `expected_loss`
     expected_loss: float | None
     proven: str | None  # with a policy that proves, once it is proven

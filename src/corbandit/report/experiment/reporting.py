@@ -17,6 +17,7 @@ from corbandit.live.experiment.accounts import Accounts
 from corbandit.live.experiment.pulls import standing_pulls
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.teaching import taught_learner
+from corbandit.live.experiment.usual import usual_requests
 from corbandit.live.outcomes import outcome_label
 from corbandit.live.results import pulls_of
 from corbandit.model.features import Context, Setting
@@ -81,7 +82,7 @@ class Reporter:
         own, groups = group_report(session, census, group, view), self._each_group(view)
         # What to order for a shelf that keeps depends on what is on it, so that is left to a plan.
         keeps = any(stock_keeps(each.terms) for each in (own, *groups))
-        recommends = observations and not keeps
+        recommends = observations and not keeps and self._is_on_offer(offering.arm(best_name, True))
         warning = None if found.check.passed else found.check.message
         findings = self._findings(() if keeps else groups or (own,), warning)
         all_alerts = (
@@ -161,6 +162,13 @@ class Reporter:
         if self._problem == "shelf_pricing" and setting.group is None and busiest:
             return setting._replace(group=busiest[0][0])
         return setting
+
+    def _is_on_offer(self, arm: float) -> bool:
+        """A typical pull has the model's own list, which no item of a catalogue may use."""
+        if self._typical().group is not None or not self._groups or self.census.by_group[None]:
+            return True
+        menus = usual_requests(self._session, self._groups).by_menu()
+        return any(menu.allows(arm) for menu, _ in menus)
 
     def _belief(self) -> Any:
         """`auto`'s own. Any other policy's results are shown to a fresh one."""

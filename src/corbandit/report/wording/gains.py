@@ -93,11 +93,11 @@ def earning_period(report: Report) -> timedelta:
 
 def recommendation(status: Status) -> str | None:
     """What a list of experiments shows in place of the whole report."""
+    nouns = nouns_for(status.problem)
+    if status.groups > 1 and (status.recommended or status.results):
+        return f"by {nouns.group} ({status.groups:,})"
     if status.recommended is None:
         return None
-    nouns = nouns_for(status.problem)
-    if status.groups > 1:
-        return f"by {nouns.group} ({status.groups:,})"
     return f"{nouns.arm} {status.recommended}" if status.problem else status.recommended
 
 

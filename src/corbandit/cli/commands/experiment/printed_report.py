@@ -24,7 +24,7 @@ def print_report(found: Report) -> None:
     if earned := gains.earnings(found):
         say("\n".join(earned) + "\n")
     _print_verdict(found)
-    if verdicts.recommended_arm(found):
+    if verdicts.recommended_arm(found) or (found.observations and verdicts.spans_groups(found)):
         if found.groups[1:]:
             _print_groups(found)
         if found.effects:
@@ -44,7 +44,7 @@ def print_report(found: Report) -> None:
 def _print_verdict(found: Report) -> None:
     nouns, best = nouns_for(found.problem), verdicts.recommended_arm(found)
     noun, groups = nouns.arm, formats.counted(len(found.groups), nouns.group)
-    if best and verdicts.spans_groups(found):
+    if found.observations and verdicts.spans_groups(found):
         say(f"Each of the {groups} has its own best {noun}; --group shows one.")
     else:
         lead = f"Recommended {noun}{verdicts.subject(found)}: {best.name}\n" if best else ""
