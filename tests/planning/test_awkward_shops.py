@@ -97,7 +97,7 @@ def test_a_promotion_may_be_marked_only_where_it_ran(kind, mark):
     assert plan.table["forecast"].tolist() == pytest.approx([40, 20], rel=0.15)
 
 
-@pytest.mark.parametrize(("kind", "value"), [("number", 20), ("category", "flyer")])
+@pytest.mark.parametrize(("kind", "value"), [("number", 2), ("category", "flyer")])
 def test_a_feature_unlike_the_historys_needs_a_look(kind, value):
     sales = history().pipe(lambda rows: rows.assign(promo=rows.index % 2))
     future = pd.DataFrame({"item": ["rye", "tart"], "promo": [1, value]})
