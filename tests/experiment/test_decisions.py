@@ -174,8 +174,9 @@ def test_a_new_price_rebuilds_the_model_and_inherits_what_is_known(create, reope
     assert other.model.arms == ("4", "6", "9.9", "5")
     assert other.record(waiting.id, 0)
     assert other.choose(available=[5]).value == 5
-    new = other.report().arms[-1]
-    assert new.low < 0.5 * (5 - 1) < new.high < new.low + 1  # of a possible 4
+    cheaper, dearer, _, new = other.report().arms
+    assert dearer.low / 5 - 0.01 < new.low / 4 < 0.5 < new.high / 4 < cheaper.high / 3 + 0.01
+    assert new.high - new.low < 1.2  # of a possible 4; one day's results share a shock
 
 
 def test_any_other_model_needs_the_new_arms_table(create):

@@ -236,7 +236,7 @@ def average(trial, runs, scenario=PHONES, **options):
 @pytest.mark.parametrize(("how", "is_counted"), [("swapped", True), ("shuffled", False)])
 def test_a_table_with_many_wrong_labels_costs_little_more_than_having_none(how, is_counted):
     scenario = mislabelled(how, 20, 5, 0.4, is_counted)
-    regret = cb.simulate(scenario, ["auto", "ts"], rounds=5000, runs=8, workers=1).regret
+    regret = cb.simulate(scenario, ["auto", "ts"], rounds=5000, runs=24, workers=1).regret
     assert regret["auto"][:, -1].mean() < 1.25 * regret["ts"][:, -1].mean()
 
 
