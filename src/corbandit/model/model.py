@@ -246,10 +246,6 @@ class Model:
             raise OptionError(f'give terms by name, such as {{"cost": 2}}, not {terms!r:.60}')
         return self.line.with_terms(terms)
 
-    def arm_under(self, index: int, terms: Mapping[str, object] | None) -> Arm:
-        """One arm, as it pays under other terms."""
-        return self.table[index] if terms is None else LineArm(self.line_under(terms), index)
-
     def with_terms(self, terms: Mapping[str, object]) -> "Model":
         """A builder's model under other terms. Its arms show what they showed before."""
         changed = Model.on_line(self.line_under(terms), like=self)

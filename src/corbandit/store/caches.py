@@ -79,9 +79,6 @@ class Caches:
         stale = caches.delete().where(_OURS, between, is_replaced.exists())
         self._connection.execute(stale, self._ours)
 
-    def drop_all(self) -> None:
-        self.drop_after(-1)
-
 
 def _checksum(*parts: object) -> str:
     return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
