@@ -139,6 +139,9 @@ class Bandit:
         was earned under them. If any result of a batch is refused, none is learnt. `chosen=False`
         marks past data and overrides, which stay out of a policy's proof.
 
+        In a batch, one value may stand for every row, so give a group of several parts as a
+        dictionary. A result with no `time` counts as the latest.
+
         For stocking, an arm of None makes the outcome a whole demand. `sold_out` says whether the
         demand was at least the outcome, where the stock doesn't show that.
         """

@@ -19,7 +19,12 @@ log = logging.getLogger("corbandit")
 
 
 class Choice(str):
-    """An arm's name that remembers which choice it was."""
+    """An arm's name that remembers which choice it was, as a policy that proves returns it.
+
+    Pass it back to `update`. pandas and NumPy drop its `number`, so keep that, and pass
+    `Choice(arm, number)`. A plain name is accepted only while that arm's unanswered choices all
+    come from one batch.
+    """
 
     number: int
 

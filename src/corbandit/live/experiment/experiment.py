@@ -169,6 +169,9 @@ class Experiment:
         request. `context`, `group` and `time` say what the decision is for; a group may be a tuple,
         such as a shop and a product. `terms` replace some of the item's or the model's, for this
         decision alone. All of one `customer`'s decisions are in the holdout, or none.
+
+        The keys 42, 42.0 and "42" are the same. A float of 2^53 or more may have lost digits, and
+        is refused as a key.
         """
         shared = {"available": available, "context": context, "group": group, "time": time}
         return self._choose(shared | {"terms": terms}, [{"key": key, "customer": customer}])[0]

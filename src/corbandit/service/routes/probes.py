@@ -20,7 +20,11 @@ _READERS, _WRITERS = ThreadPoolExecutor(4), ThreadPoolExecutor(4)
 
 @router.get("/ready", response_model=replies.Health)
 async def ready(request: Request, experiment: str | None = None) -> Response:
-    """Whether a decision would be served now: the store is in place and takes a write promptly."""
+    """Whether a decision would be served now: the store is in place and takes a write promptly.
+
+    It commits a write, so it fails on a store that is locked, full or read-only. On PostgreSQL,
+    name an `experiment` to check that one's lock.
+    """
     return await _answer(partial(catalogue(request).check_ready, experiment), _WRITERS)
 
 

@@ -89,7 +89,10 @@ def choose(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Decide which arm to use: once, or for each row of a file, or for every group."""
+    """Decide which arm to use: once, or for each row of a file, or for every group.
+
+    Add a column of outcomes to what --out writes, and that is a file for `record --file`.
+    """
     ways = {"--key": key, "--count": count, "--file": file, "--all-groups": all_groups or None}
     if len(given := [flag for flag, value in ways.items() if value is not None]) > 1:
         raise OptionError(f"give {given[0]} or {given[1]}, not both; each makes its own decisions")

@@ -42,7 +42,16 @@ def fit(
     *,
     dialect: dict[str, Any],
 ) -> None:
-    """Count a survey's answers into a model."""
+    """Count a survey's answers into a model.
+
+    It says that the best arm depends on the state if every arm trails another in some state, by
+    a one-sided z-test at 5% with Bonferroni's correction. It says "unclear" if chance could
+    explain the different leaders.
+
+    Rewards may take 50 values. For more, --bins cuts them into outcomes with about equal shares
+    of the answers, and each arm keeps its mean. Report live results by the bin's label, such as
+    "1.5 to 4", which includes its upper end.
+    """
     from corbandit.model.files.model_file import Document
     from corbandit.problems import fit_survey
 
