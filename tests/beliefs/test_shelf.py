@@ -67,12 +67,45 @@ def test_cuts_that_followed_weak_demand_bring_no_rise_without_limit():
     weak = np.random.default_rng(2).random((30, 20)) < 0.3
     prices = np.where(weak, 8.5, 10.0)
     history = weeks_of(prices, 300 * (prices / 10) ** -3 * np.where(weak, 0.6, 1))
-    asked = []
+    first, asked = planned(history).table, []
+    assert ((first.elasticity_low < -3) & first.note.str.contains("slope in doubt")).all()
     for week in range(30, 42):
         asked.append(price := planned(history).table.price.to_numpy()[None])
         history = pd.concat([history, weeks_of(price, 300 * (price / 10) ** -3, week, week)])
     assert asked[0].max() <= 12
     assert np.mean(asked[-4:]) == pytest.approx(9, rel=0.1)
+
+
+@pytest.mark.parametrize("cost", [5, 8])
+def test_goods_that_really_ignore_their_price_are_not_called_elastic(cost):
+    """The history alone looks like one of cuts that followed demand. Trials tell them apart."""
+    prices = np.random.default_rng(3).uniform(8.8, 11.2, (40, 10)).round(2)
+    history = weeks_of(prices, 200 * (prices / 10) ** -0.3)
+    table = planned(history, cost=cost).table
+    assert ((table.elasticity_low < -0.3) & (table.elasticity_high > -0.3)).all()
+    assert table.price.mean() > 10
+    first_low = table.elasticity_low.mean()
+
+    future = pd.DataFrame({"item": table["item"], "price": 11.0})
+    by_hand = cb.plan(cb.problems.shelf_pricing(cost=cost), history, **COLUMNS, future=future)
+    assert by_hand.table.forecast.mean() == pytest.approx(200 * 1.1**-0.3, rel=0.05)
+
+    for week in range(40, 46):
+        price = (table := planned(history, cost=cost, max_change=10).table).price.to_numpy()[None]
+        history = pd.concat([history, weeks_of(price, 200 * (price / 10) ** -0.3, week, week)])
+    assert table.elasticity_low.mean() > first_low + 1
+    assert table.elasticity_high.mean() > -0.3
+
+
+def test_a_plan_knows_its_own_prices_without_the_earlier_plans():
+    prices = np.random.default_rng(3).uniform(8.8, 11.2, (20, 8)).round(2)
+    history, plans = weeks_of(prices, 200), []
+    for week in range(20, 23):
+        plans.append(planned(history))
+        sold = weeks_of(plans[-1].table.price.to_numpy()[None], 200, week, week)
+        history = pd.concat([history, sold[::-1]])
+    told = cb.plan(cb.problems.shelf_pricing(cost=6), history, **COLUMNS, plans=plans)
+    pd.testing.assert_frame_equal(planned(history).table, told.table)
 
 
 def test_a_shops_rules_bind_every_price(varied):

@@ -61,3 +61,49 @@ def test_the_command_refuses_what_is_for_the_other_kind_of_plan(cli, sales, tmp_
     assert "--lead-time has no meaning" in cli("plan", path, "--set-prices", "--lead-time", 1).err
     assert "--ending needs" in cli("plan", path, "--price", 3, "--cost", 1, "--ending", 0.9).err
     assert "not prices" in cli("plan", path, "--set-prices", "--capacity", 5).err
+
+
+def test_a_cost_that_was_left_out_is_not_taken_for_nothing(sales, tmp_path):
+    model = cb.problems.shelf_pricing()
+    model.save(tmp_path / "juice.json")
+    shop = cb.Experiment.create(
+        tmp_path / "shop.db", "juice", cb.Model.load(tmp_path / "juice.json")
+    )
+    shop.observe_table(sales, **NAMED)
+    for job in (cb.plan, cb.estimate, cb.backtest):
+        with pytest.raises(cb.CorbanditError, match="'moved' has no cost"):
+            job(model, sales, **NAMED)
+    with pytest.raises(cb.CorbanditError, match="'moved' has no cost"):
+        shop.choose(group="moved")
+
+    shop.set_items({"moved": {"cost": 6}, "still": {"cost": 6}})
+    assert shop.choose(group="moved").value > 8
+    assert len(shop.report().groups) == 2
+    assert cb.plan(cb.problems.shelf_pricing(cost=0), sales, **NAMED).table["price"][0] < 8
+
+
+def test_every_job_finds_the_products_and_their_costs(sales):
+    model, costed = cb.problems.shelf_pricing(), sales.assign(cost=6)
+    found = cb.estimate(model, costed, time="date", arm="price", outcome="units")
+    assert (found.group, list(found.by_group)) == ("moved", ["moved", "still"])
+    assert float(found.best_arm) == pytest.approx(9, rel=0.1)
+    pd.testing.assert_frame_equal(
+        cb.backtest(model, costed).table, cb.backtest(JUICE, sales, **NAMED).table
+    )
+
+
+def test_a_markdowns_changes_count_only_the_stock_that_is_left(sales):
+    last = {"last": WEEKS[-1] + pd.Timedelta(days=7)}
+    items = {"moved": {"on_hand": 100, **last}, "still": {"on_hand": 0, **last}}
+    moved, still = cb.plan(JUICE, sales, items=items, **NAMED).table.itertuples()
+    assert (moved.units_change, moved.profit_change) == (0, pytest.approx(50 * (moved.price - 10)))
+    assert moved.price > 12
+    assert "the 100 left" in moved.note
+    assert (still.profit_change, "none left" in still.note) == (0, True)
+
+
+def test_the_sheet_says_where_one_rule_gave_way_to_another(sales):
+    model = cb.problems.shelf_pricing(cost=6, ending=0.49, max_change=2)
+    moved, still = cb.plan(model, sales, items={"moved": {"cost": 12}}, **NAMED).table.itertuples()
+    assert (moved.price, "more than the largest change" in moved.note) == (12.49, True)
+    assert (still.price, "off the ending" in still.note) == (10, True)

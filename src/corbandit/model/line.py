@@ -329,8 +329,15 @@ class ShelfLine(Line):
     _usual_terms: ClassVar = {"ending": 0.0, "max_change": 0, "min_days": 0.0, "clearance": 0}
     _may_be_open = True
 
-    def __init__(self, prices: Iterable[float] | None, cost: object = 0, **rules: object) -> None:
-        super().__init__(prices, cost=cost, **rules)
+    def __init__(
+        self, prices: Iterable[float] | None, cost: object = None, **rules: object
+    ) -> None:
+        super().__init__(prices, **({} if cost is None else {"cost": cost}), **rules)
+
+    @property
+    def all_terms(self) -> dict[str, float]:
+        """A cost that was left to the items isn't among `terms`."""
+        return {"cost": 0.0} | super().all_terms
 
     @property
     def has_table(self) -> bool:

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from corbandit.arrays import Flags, Floats
-from corbandit.model.situations import Selection, Situations, joined_columns
+from corbandit.model.items import Items
+from corbandit.model.situations import Categories, Selection, Situations, joined_columns
 
 _PLAIN_COLUMNS = ("arms", "outcomes", "sold_out", "counts", "chosen")
 
@@ -71,6 +72,20 @@ class Pulls:
         plain = {name: getattr(self, name)[rows] for name in _PLAIN_COLUMNS}
         terms = {name: column[rows] for name, column in self.terms.items()}
         return replace(self, situations=self.situations[rows], **plain, terms=terms)
+
+    def latest_terms(self, groups: Categories, items: Items) -> dict[str, Floats]:
+        """What each group's latest row gave, or NaN if none did or its item has that term."""
+        own, asked = np.split(
+            Categories.joined([self.situations.groups, groups]).codes, [len(self)]
+        )
+        found = {}
+        for name, column in self.terms.items():
+            order = np.argsort(self.situations.days, kind="stable")
+            order = order[~np.isnan(column[order])]
+            latest = np.full(max(own.max(initial=0), asked.max(initial=0)) + 2, np.nan)
+            latest[own[order]] = column[order]
+            found[name] = np.where(np.isnan(items.column(name, groups)), latest[asked], np.nan)
+        return found
 
     def by_day(self) -> Iterator[tuple[float, "Pulls"]]:
         """Each local day and its rows, earliest first. Undated rows come before all, at -inf."""

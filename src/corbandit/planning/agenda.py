@@ -163,16 +163,10 @@ def _are_in_season(model: Model, rows: Pulls, items: Items, period_length: float
 
 def _terms(rows: Pulls, history: Pulls, items: Items) -> dict[str, Floats]:
     """Where neither a row nor its item has a term that the history has, the latest one holds."""
-    terms, groups = dict(rows.terms), rows.situations.groups
-    both = Categories.joined([history.situations.groups, groups]).codes
-    for name, column in history.terms.items():
-        order = np.argsort(history.situations.days, kind="stable")
-        order = order[~np.isnan(column[order])]
-        latest = np.full(both.max() + 2, np.nan)
-        latest[both[order]] = column[order]
-        usual = np.where(np.isnan(items.column(name, groups)), latest[both[len(history) :]], np.nan)
-        own = terms.get(name, usual)
-        terms[name] = np.where(np.isnan(own), usual, own)
+    terms = dict(rows.terms)
+    for name, latest in history.latest_terms(rows.situations.groups, items).items():
+        own = terms.get(name, latest)
+        terms[name] = np.where(np.isnan(own), latest, own)
     return terms
 
 

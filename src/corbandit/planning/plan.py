@@ -17,6 +17,7 @@ from corbandit.options import NonNegative, Seed, checked
 from corbandit.phrasing import argument
 from corbandit.planning.agenda import draw_up
 from corbandit.planning.earlier_plans import with_earlier_plans
+from corbandit.planning.own_prices import teach_knowing_own_prices
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.planning.results import Plan
 from corbandit.planning.sheets import DRAWS, laid_out, plan_rng, planned_line
@@ -66,7 +67,7 @@ def plan(
     line, seed = planned_line(model, capacity), checked("seed", seed, Seed)
     periods, capacity = checked_limits(periods, capacity)
     reading |= {"time": time, "group": group}
-    find = ("time", "product", "arm", *["terms"] * isinstance(line, ShelfLine))
+    find = ("time", "product", "arm")
     rows = read_pulls(model, history, features=features, find=find, ask=False, **reading)
     if not len(rows):
         raise DataError(f"{rows.source}: there are no sales to learn from; give a longer history")
@@ -94,7 +95,10 @@ def plan(
 
     learner = start_auto(Setup(model, rows.features, holidays, items=stated))
     recent = RecentSales.of(rows.pulls)
-    learner.teach(_telling(rows.pulls, recent, stated))
+    if isinstance(line, ShelfLine):
+        teach_knowing_own_prices(learner, _telling(rows.pulls, recent, stated), seed)
+    else:
+        learner.teach(_telling(rows.pulls, recent, stated))
     belief = learner.belief
     assert isinstance(belief, Forecaster)
 

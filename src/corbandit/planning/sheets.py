@@ -69,11 +69,11 @@ def laid_out(
     remark_on_closures(remarks, at, (forecast.closed > 0.5) & ~recent.have_stopped(length)[rows])
     if isinstance(belief, ShelfForecaster):
         curves, unchanged = belief.curves(at), forecast.mean
-        forecast = belief.forecast(at_prices(at, arms))
+        forecast = belief.forecast(at_prices(at, arms, drawn=np.isnan(agenda.fixed)))
         reasons["price"] = np.divide(
             forecast.mean, unchanged, np.ones(len(at)), where=unchanged > 0
         )
-        own = price_columns(curves, requests, arms, remarks)
+        own = price_columns(belief, curves, requests, arms, remarks)
     else:
         own = order_columns(belief, requests, arms, DRAWS, plan_rng(seed, requests), remarks, notes)
     remark_on_history(remarks, at, recent, period, length)

@@ -56,7 +56,7 @@ def stocking(
 
 def shelf_pricing(
     prices: Iterable[float] | None = None,
-    cost: float = 0,
+    cost: float | None = None,
     *,
     ending: float = 0,
     max_change: float = 0,
@@ -67,7 +67,7 @@ def shelf_pricing(
 
     With no list of `prices`, any will do, in whole cents or with an `ending` such as 0.99. A price
     changes by at most `max_change` per cent, and then stands for `min_days`; 0 is no limit. It is
-    never below the cost, unless this is a `clearance`.
+    never below the cost, unless this is a `clearance`. With no `cost`, each item needs its own.
     """
     rules = {"ending": ending, "max_change": max_change, "min_days": min_days}
     return Model.on_line(ShelfLine(prices, cost, **rules, clearance=int(clearance)))

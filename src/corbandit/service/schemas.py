@@ -83,7 +83,8 @@ class ShelfPricing(_Body):
     kind: Literal["shelf_pricing"]
     prices: list[float] | None = None
     """Left out, any price will do."""
-    cost: float = 0
+    cost: float | None = None
+    """Left out, each item needs its own."""
     ending: float = 0
     max_change: float = 0
     """In per cent."""

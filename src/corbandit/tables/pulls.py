@@ -74,6 +74,8 @@ def read_pulls(
     - `items` have the terms under which rewards were paid, and `known_groups` the spellings to use.
     """
     fields = Fields(model, features, options, is_history=states)
+    if isinstance(fields.line, ShelfLine) and not by_id:  # two products' prices never make a curve
+        find = {*find, "product", "terms"}
     needs = _Needs({*find, *["id"] * by_id}, states, by_id, by_day, ask, complete, items)
     is_survey = states and fields.line is not None and fields.line.kind == "pricing"
     rows = _joined(

@@ -23,7 +23,7 @@ from corbandit.model.line import OfferLine
 from corbandit.model.model import Model
 from corbandit.model.observability import warn_if_hopeless
 from corbandit.model.requests import Requests
-from corbandit.model.situations import Situations
+from corbandit.model.situations import Categories, Situations
 from corbandit.options import Seed, checked
 from corbandit.phrasing import argument
 from corbandit.policies.auto import start_auto
@@ -107,10 +107,13 @@ def estimate_log(
     learner = start_auto(setup)
     learner.teach(summed_and_mixed(pulls) if isinstance(model.line, OfferLine) else pulls)
     belief, sizes = learner.belief, group_sizes(pulls)
+    places = {group: place for place, group in enumerate({None, asked.group, *sizes})}
+    latest = pulls.latest_terms(Categories.of([*places]), items)
 
     def request_for(group: str | None) -> Requests:
         at = Situations.of([asked._replace(group=group)], setup.features)
-        return Requests.of(model, at, items=items, terms=terms)
+        own = {name: column[places[group], None] for name, column in latest.items()}
+        return Requests.of(model, at, items=items, terms={**own, **terms})
 
     request = request_for(asked.group)
     listed = request.menus[0].listed
@@ -136,7 +139,9 @@ def estimate_log(
         own_slope = _elasticity(belief, request_for(group))
         by_group[group] = replace(summarise_group(model, arms, means, size), elasticity=own_slope)
     effects, elasticity = tuple(belief.effects(asked.group)), _elasticity(belief, request)
-    return replace(found, by_group=by_group, effects=effects, elasticity=elasticity)
+    return replace(
+        found, by_group=by_group, effects=effects, elasticity=elasticity, group=asked.group
+    )
 
 
 def _elasticity(belief: Belief, request: Requests) -> Elasticity | None:

@@ -82,6 +82,7 @@ class Estimate:
     by_group: dict[str, GroupEstimate] = field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
     elasticity: Elasticity | None = None  # for shelf prices, which have no states
+    group: str | None = None  # the one that `arms` and `states` are for, or None for a typical one
 
     @property
     def mix(self) -> dict[str, float | None]:
@@ -98,6 +99,7 @@ class Estimate:
         return {
             "method": self.method,
             "observations": self.observations,
+            "group": self.group,
             "best_arm": self.best_arm,
             "arms": {name: asdict(arm) for name, arm in self.arms.items()},
             "states": {name: asdict(state) for name, state in self.states.items()},

@@ -15,6 +15,7 @@ from corbandit.errors import DataError, listing, unknown
 from corbandit.model.features import Features, Setting, checked_group
 from corbandit.model.groups import joined_name
 from corbandit.model.items import Items
+from corbandit.model.line import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories
@@ -69,15 +70,16 @@ def read_log(
             raise
         rows = read("group")
         notes.append(f"the times were left unread, and the days pooled ({error})")
-    groups = list(group_sizes(rows.pulls))
+    groups = list(sizes := group_sizes(rows.pulls))
     if strangers := own.strangers(groups):
         notes.append(f"the items lack {listing(map(repr, strangers))}; is that a misspelling?")
     for note in (*rows.notes, *notes, *_unseen_categories(rows, asked)):
         _log.warning("%s: %s", rows.source, note)
     if asked.group is not None and asked.group not in (*groups, *own):
         raise DataError(f"{rows.source}: {unknown('column or group', asked.group, groups)}")
-    if len(groups) == 1 and asked.group is None:
-        asked = asked._replace(group=groups[0])
+    # A typical product has no shelf price, so the one with the most rows stands for all.
+    if asked.group is None and (len(groups) == 1 or (groups and isinstance(model.line, ShelfLine))):
+        asked = asked._replace(group=max(groups, key=sizes.__getitem__))
     return PullLog(rows.pulls, own, asked)
 
 

@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.special import ndtr
 
-from corbandit.arrays import Floats
+from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Outlook, Setup
 from corbandit.beliefs.demand.forecaster import DemandForecaster
 from corbandit.beliefs.shelf.curves import DemandCurves
 from corbandit.beliefs.shelf.regression import PricedRegression, at_prices
+from corbandit.errors import DataError
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Situations
 
@@ -18,9 +19,29 @@ _BEYOND = 1.1  # times the prices charged, to which that range runs
 class ShelfForecaster(DemandForecaster):
     """Its forecasts are at each item's latest price, or at those that `at_prices` gives."""
 
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._has_usual_cost = setup.model.line is not None and "cost" in setup.model.line.terms
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether sales have barely followed the prices that the policy didn't draw."""
+        return self._priced.is_flat
+
+    def has_cost(self, requests: Requests) -> Flags:
+        """A cost of nothing holds only where the model or the item says so."""
+        is_stated = self._has_usual_cost | ~np.isnan(requests.item_column("cost", np.nan))
+        return np.asarray(is_stated | (requests.terms["cost"] > 0))
+
+    def check_costs(self, requests: Requests) -> None:
+        for row in np.flatnonzero(~self.has_cost(requests))[:1].tolist():
+            raise DataError(
+                f"{requests.item_name(row)} has no cost; give it one among the items or in the "
+                "history, or give the model a cost, which may be 0"
+            )
+
     def curves(self, situations: Situations) -> DemandCurves:
-        regression = self.regression
-        assert isinstance(regression, PricedRegression)
+        regression = self._priced
         series, past = regression.weights.find(situations.groups), regression.prices
         at_first = at_prices(situations, past.first[series])
         rates = regression.log_rates(at_first)
@@ -40,6 +61,7 @@ class ShelfForecaster(DemandForecaster):
         )
 
     def outlooks(self, requests: Requests, draws: int, rng: np.random.Generator) -> list[Outlook]:
+        self.check_costs(requests[self.has_seen(requests.situations.groups)])
         curves, found = self.curves(requests.situations), []
         for row in range(len(requests)):
             curve, menu = curves[row : row + 1], requests.menus[requests.menu_of[row]]
@@ -51,6 +73,12 @@ class ShelfForecaster(DemandForecaster):
             means = units * (arms - requests.terms["cost"][row])
             found.append(Outlook(arms, means, np.zeros(1), np.ones((draws, 1))))
         return found
+
+    @property
+    def _priced(self) -> PricedRegression:
+        regression = self.regression
+        assert isinstance(regression, PricedRegression)
+        return regression
 
     def _start(self, setup: Setup) -> PricedRegression:
         return PricedRegression(setup)

@@ -8,6 +8,9 @@ slope is the chain's, plus that of each part of the group's name, plus the serie
 The first price is a hint, since it is the best one where the slope is -price / (price - cost). How
 far such hints hold is learnt from the whole chain. A price that the policy didn't draw may have
 followed demand, so it has a slope of its own besides, which only drawn prices can tell apart.
+
+Where sales barely followed the price, either the hints are wrong or cuts followed weak demand.
+The history can't say which, so both are then left open.
 """
 
 import math
@@ -35,16 +38,17 @@ _PARTS = EncoderPriors(part=Prior(0.1))
 _FEATURES = EncoderPriors(category=Prior(0.05), number=Prior(0.1))
 _USUAL_PACE = 0.05  # at which the usual price follows the prices charged
 _FLUKE, _FLUKE_WORTH = 0.7, 3.0  # the variance of one period's own slope, and that guess's worth
-_SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING = range(6)
+_SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING, _UNDRAWN = range(7)
 _COLUMNS = (  # each one's prior and mean
     (Prior(0.1, worth=math.inf), -1.0),  # the slope that the hint suggests
     (Prior(0.2, 0.6, worth=3.0), 0.0),  # a departure from it, as in a power law
     (Prior(0.1, worth=math.inf), 0.0),  # the rest of the way to the hint itself
     (Prior(0.15, 0.06, worth=3.0), -0.5),  # the bend
     (Prior(0.1, 0.6, worth=3.0), 0.0),  # a departure in slope and bend alike, as in an exponential
-    (Prior(0.06, 0.06, worth=math.inf), 0.0),  # the slope that following demand adds
+    (Prior(0.005, 0.005, worth=math.inf), 0.0),  # the slope that following demand adds
+    (Prior(1e-4, worth=math.inf), 0.0),  # and the level
 )
-_SUSPECT = Prior(6.0, 0.02, worth=math.inf)  # that last one, in a history that is too flat
+_WHEN_FLAT = {_SUGGESTED: 0.35, _FOLLOWING: 0.5, _UNDRAWN: 0.05}  # their shared variances
 
 
 def at_prices(situations: Situations, prices: Floats, drawn: Flags | bool = True) -> Situations:
@@ -60,10 +64,12 @@ class PriceRecords:
         self.first, self.margin, self.lowest, self.highest = np.full((4, 1), np.nan)
         self.usual, self.until = np.full((2, 1), np.nan)  # and the day of its latest result
         self.latest, self.since = np.full((2, 1), np.nan)  # and the day that it changed to that
+        self._undrawn = np.zeros((1, 2))  # the sum of such prices' moves, and their number
 
-    def note(self, series: Ints, day: float, prices: Floats, costs: Floats) -> None:
+    def note(self, series: Ints, day: float, pulls: Pulls, costs: Floats) -> None:
         for name, column in vars(self).items():
             setattr(self, name, with_room(column, series.max() + 1))
+        prices = pulls.arms
         new = np.isnan(self.first[series])
         self.first[series[new]] = self.usual[series[new]] = prices[new]
         self.usual[series] *= (prices / self.usual[series]) ** _USUAL_PACE
@@ -72,6 +78,16 @@ class PriceRecords:
         self.latest[series], self.until[series] = prices, day
         np.fmin.at(self.lowest, series, prices)
         np.fmax.at(self.highest, series, prices)
+        moves = np.c_[self.moves(series, prices), np.ones(len(series))]
+        np.add.at(self._undrawn, series, moves * ~pulls.chosen[:, None])
+
+    def moves(self, series: Ints, prices: Floats) -> Floats:
+        return np.asarray(np.nan_to_num(np.log(prices / self.first[series])))
+
+    def undrawn_moves(self, series: Ints) -> Floats:
+        """Their mean. If prices followed demand, that one went with a usual demand."""
+        sums, counts = self._undrawn[series].T
+        return np.asarray(sums / np.maximum(counts, 1))
 
 
 def _steepness(margins: Floats) -> tuple[Floats, Floats, Floats]:
@@ -90,36 +106,38 @@ class PricedRegression(DemandRegression):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         assert setup.model.line is not None
-        self._items, self._cost = setup.items, setup.model.line.terms["cost"]
+        self._items, self._cost = setup.items, setup.model.line.all_terms["cost"]
         weights, self.prices = self.weights, PriceRecords()
         self.columns = [weights.add_column(weights.add_family(p), mean) for p, mean in _COLUMNS]
         self._parts = Encoder(Features(), _PARTS, weights, self.calendar)
         self._features = Encoder(setup.features, _FEATURES, weights, self.calendar)
         self._fluke = weights.add_column(weights.add_family(Prior(1e-8, _FLUKE, math.inf)))
         self._fluke_evidence = np.array([_FLUKE, 1.0]) * _FLUKE_WORTH
+        self.is_flat = False
 
     def learn(self, day: float, pulls: Pulls) -> None:
         at = pulls.situations
         costs = self._items.column("cost", at.groups, self._cost)
         own = pulls.terms.get("cost", costs)
         series = self.weights.enrol(at.groups)
-        self.prices.note(series, day, pulls.arms, np.where(np.isnan(own), costs, own))
+        self.prices.note(series, day, pulls, np.where(np.isnan(own), costs, own))
         self._parts.note(at)
         self._features.note(at)
         super().learn(day, replace(pulls, situations=at_prices(at, pulls.arms, pulls.chosen)))
         self._renew_flukes(np.unique(series))
-        self._suspect_flatness(series, at)
+        self._review_flatness(series, at)
 
     def forms(self, series: Ints, situations: Situations, *, is_result: bool = False) -> Floats:
         forms = super().forms(series, situations, is_result=is_result)
         prices = situations.context.get(PRICE, self.prices.latest[series])
         assert isinstance(prices, np.ndarray)
         prices = np.where(np.isnan(prices), self.prices.latest[series], prices)
-        moves = np.nan_to_num(np.log(prices / self.prices.first[series]))
+        moves, usual = (self.prices.moves(series, of) for of in (prices, self.prices.usual[series]))
         slope, bend = self.price_forms(series, situations)
-        is_drawn = np.asarray(situations.context.get(IS_DRAWN, 1.0))
-        slope[:, self.columns[_FOLLOWING]] = (1 - is_drawn) * slope[:, self.columns[_DEPARTURE]]
-        usual = np.nan_to_num(np.log(self.prices.usual[series] / self.prices.first[series]))
+        is_undrawn = 1 - np.asarray(situations.context.get(IS_DRAWN, 1.0))
+        followed = np.where(is_undrawn, moves, self.prices.undrawn_moves(series))
+        forms[:, self.columns[_FOLLOWING]] = followed * slope[:, self.columns[_SUGGESTED]]
+        forms[:, self.columns[_UNDRAWN]] = is_undrawn
         forms -= usual[:, None] * self._features.forms(situations)
         forms[:, self._fluke] = moves - usual
         return np.asarray(forms + moves[:, None] * slope + bending(moves)[:, None] * bend)
@@ -135,17 +153,19 @@ class PricedRegression(DemandRegression):
         slope[:, columns[_BENT_DEPARTURE]] = bend[:, columns[_BENT_DEPARTURE]] = doubt
         return slope, bend
 
-    def _suspect_flatness(self, series: Ints, situations: Situations) -> None:
-        """Slopes above -1 call for rises without end. It is likelier that cuts followed demand."""
-        weights, following = self.weights, self.columns[_FOLLOWING]
-        family = weights.families[following]
-        if weights.priors[family] != _SUSPECT:
-            slopes, _ = self.price_forms(series, situations)
-            slopes[:, following] = slopes[:, self.columns[_DEPARTURE]]
-            reading = weights.read(series, slopes)
-            if (reading.mean - np.sqrt(reading.variance)).mean() > -1:
-                weights.priors[family] = _SUSPECT
-                weights.refit()
+    def _review_flatness(self, series: Ints, situations: Situations) -> None:
+        """Taken at their word, slopes above -1 would call for rises without end."""
+        weights, (slopes, _) = self.weights, self.price_forms(series, situations)
+        slopes[:, self.columns[_FOLLOWING]] = slopes[:, self.columns[_SUGGESTED]]
+        seen = weights.read(series, slopes)
+        is_flat = bool((seen.mean - np.sqrt(seen.variance)).mean() > -1)
+        if is_flat != self.is_flat:
+            self.is_flat = is_flat
+            for place, variance in _WHEN_FLAT.items():
+                usual, _ = _COLUMNS[place]
+                prior = usual._replace(shared=variance) if is_flat else usual
+                weights.priors[weights.families[self.columns[place]]] = prior
+            weights.refit()
 
     def _renew_flukes(self, series: Ints) -> None:
         """No two promotions sell alike, so each period has a slope of its own."""

@@ -103,7 +103,8 @@ def _print_verdict(source: str, found: "Estimate") -> None:
         say("Pulls are the whole log's. Whatever wasn't asked for is taken as typical.")
     if found.observations:
         chance = found.arms[found.best_arm].probability_best
-        say(f"Best arm so far: {found.best_arm} (probability {_chance(chance)})")
+        whose = f" for {found.group}" if found.group and len(found.by_group) > 1 else ""
+        say(f"Best arm so far{whose}: {found.best_arm} (probability {_chance(chance)})")
 
 
 def _print_arms(found: "Estimate") -> None:

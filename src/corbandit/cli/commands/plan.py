@@ -122,11 +122,11 @@ def plan(
     if example := _example(history):
         history, given = [str(example.path)], required_line(example.model).terms | given
         time, group = time or example.columns["time"], group or [example.columns["group"]]
-    needed = () if model else ("cost",) if set_prices else ("price", "cost")
+    needed = () if model or set_prices else ("price", "cost")
     lacking = [name for name in needed if name not in given]
     if service_level is not None and len(lacking) == 2:
         lacking = []
-    if lacking and items is None and not set_prices:  # a history of prices may have the costs
+    if lacking and items is None:
         raise OptionError(
             f"give --{' and --'.join(lacking)}, or --service-level alone, or --items with a "
             "column for each"

@@ -45,18 +45,19 @@ def read_history(
                 f"column {name!r} is what a policy must guess, so it can't also be a feature"
             )
     read = partial(read_pulls, model, source, features=setup.features, states=True, ask=False)
+    find = ("arm", "product") if counts_units(model) else ("arm",)  # as a plan does
     try:
-        table = read(find=("arm", "time"), **options)
+        table = read(find=(*find, "time"), **options)
     except DataError as error:  # a column that is only called like a time may be no such thing
         if options.get("time") is not None:
             raise
-        table = read(find=("arm",), **options)
+        table = read(find=find, **options)
         notes.append(f"the rows were played as they stand, and not by their dates ({error})")
     group, names = list(table.group_columns) or None, table.situations.groups.names
     listed = read_items(items, model, group=group, known_groups=names, notes=notes)
     if table.is_daily and not options.get("absent") and _has_lead_times(model, listed, table):
         options = options | {"absent": "zero"}  # orders are placed on closed days too
-        table = read(find=("arm", "time"), **options)
+        table = read(find=(*find, "time"), **options)
     history = _history_of(table, replace(setup, items=listed), warm_up, baseline, capacity)
     return history, [*table.notes, *notes]
 

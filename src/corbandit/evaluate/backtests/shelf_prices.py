@@ -1,7 +1,7 @@
 """A history can't say what another shelf price would have sold, so forecasts are scored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -110,14 +110,15 @@ def backtest_shelf_prices(
         if played is not None:
             requests, belief = history.requests[played], learner.belief
             assert isinstance(belief, ShelfForecaster)
-            forecast = belief.forecast(at_prices(requests.situations, prices[played]))
+            forecast = belief.forecast(at_prices(requests.situations, prices[played], drawn=False))
             ours[played] = forecast.quantile(np.tile(shares, (len(requests), 1)))
             theirs[played] = rival.forecast(played, shares)
             both = np.c_[prices[played], learner.allocate(requests, 1, rng).arms[:, 0]]
             sales = belief.curves(requests.situations).units_at(both)
             advice[played] = np.c_[both[:, 1], (both - requests.terms["cost"][:, None]) * sales]
-        at = history.requests.situations[period]
-        learner.teach(Pulls.of(at, prices[period], units[period], sold_out=sold_out[period]))
+        past = history.requests[period]
+        pulls = Pulls.of(past.situations, prices[period], units[period], sold_out=sold_out[period])
+        learner.teach(replace(pulls, terms={"cost": past.terms["cost"]}))
         rival.learn(period)
         if progress:
             progress(period.stop, len(history))

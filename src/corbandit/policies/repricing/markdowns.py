@@ -1,5 +1,7 @@
 """A limited stock with a deadline, on a shelf: a unit's shadow price makes it last just so long."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from corbandit.arrays import Floats
@@ -14,15 +16,22 @@ _WIDER, _POINTS = 2.0, 101  # an open range is searched so many times beyond the
 _MOST_PERIODS = 91  # that are forecast; any later ones are taken to be like them
 
 
-def stock_values(
+class LimitedStock(NamedTuple):
+    """Of each row's item, from its earliest row on. With no limit, they are inf, inf and 0."""
+
+    left: Floats
+    periods: Floats
+    value: Floats  # what one more unit would be worth
+
+
+def limited_stock(
     belief: ShelfForecaster, requests: Requests, curves: DemandCurves
-) -> tuple[Floats, Floats]:
-    """What one more unit would be worth to each row's item, and how many periods it has left."""
+) -> LimitedStock:
     at, stock, length = requests.situations, requests.stock, period_length(belief)
     known = np.column_stack([requests.item_column(name, np.nan) for name in ("on_hand", "last")])
     stock = known if stock is None else np.where(np.isnan(stock), known, stock)
     days = np.where(np.isnan(at.days), belief.coming_days(1)[0], np.floor(at.days))
-    values, periods = np.zeros(len(requests)), np.full(len(requests), np.inf)
+    found = np.tile([np.inf, np.inf, 0], (len(requests), 1))
     is_limited = np.isfinite(stock).all(axis=1) & ~np.isnan(curves.latest) & (days <= stock[:, 1])
     for group in np.unique(at.groups.codes[is_limited]):
         rows = np.flatnonzero(is_limited & (at.groups.codes == group))
@@ -32,9 +41,9 @@ def stock_values(
         ahead = coming[:_MOST_PERIODS]
         forecast = belief.forecast(Situations(at.groups[np.full(len(ahead), row)], ahead))
         demand = float(forecast.mean.mean()) * len(coming)
-        values[rows] = _value(requests[row : row + 1], curves[row : row + 1], demand, left)
-        periods[rows] = len(coming)
-    return values, periods
+        value = _value(requests[row : row + 1], curves[row : row + 1], demand, left)
+        found[rows] = left, len(coming), value
+    return LimitedStock(*found.T)
 
 
 def _value(request: Requests, curve: DemandCurves, demand: float, left: float) -> float:

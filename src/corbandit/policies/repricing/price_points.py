@@ -50,17 +50,21 @@ def allowed_prices(
     return np.sort(np.where(is_allowed, prices, highest), axis=1)
 
 
+def on_ending(prices: Floats, endings: Floats, rounding: np.ufunc = np.rint) -> Floats:
+    """Rows x prices, each rounded to its row's ending or, with none, to a cent."""
+    ending = endings[:, None]
+    unit = np.where(ending, 10.0 ** np.ceil(np.log10(np.where(ending, ending, 1)) - _NOISE), _CENT)
+    return np.asarray((rounding((prices - ending) / unit) * unit + ending).round(9))
+
+
 def _candidates(requests: Requests, ranges: list[Floats], current: Floats) -> Floats:
     """An item's list, or else a grid on its ending, with the price that it has now."""
     low, high = ranges[0]
     for narrower in ranges[1:]:
         low, high = np.clip(np.where(np.isnan(narrower), [low, high], narrower), low, high)
     grid = np.linspace(low, high, _POINTS, axis=1)
-    ending = requests.terms["ending"][:, None]
-    unit = np.where(ending, 10.0 ** np.ceil(np.log10(np.where(ending, ending, 1)) - _NOISE), _CENT)
-    rungs = (grid - ending) / unit
-    rungs = np.hstack([np.floor(rungs[:, :1]), rungs.round(), np.ceil(rungs[:, -1:])])
-    rounded = (rungs * unit + ending).round(9)
+    parts = (grid[:, :1], np.floor), (grid, np.rint), (grid[:, -1:], np.ceil)
+    rounded = np.hstack([on_ending(part, requests.terms["ending"], how) for part, how in parts])
     prices = np.column_stack([np.where(rounded > 0, rounded, np.nan), current])
     width = max(
         (len(menu.offered) for menu in requests.menus if menu.offered is not None), default=0

@@ -5,6 +5,7 @@ item moves only for as long as what that teaches would repay what it costs.
 """
 
 import numpy as np
+from pandas.util import hash_array
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.shelf.curves import DemandCurves
@@ -13,7 +14,7 @@ from corbandit.errors import DataError
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.ordering.horizons import period_length
-from corbandit.policies.repricing.markdowns import stock_values
+from corbandit.policies.repricing.markdowns import limited_stock
 from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
 
 _BEYOND = 1.2  # a price goes at most so many times beyond those that the item has had
@@ -32,16 +33,17 @@ def shelf_prices(
 
     Once exploring has ended, `final` has the price that each row heads for, or NaN for the best.
     """
+    belief.check_costs(requests)
     at, curves = requests.situations, belief.curves(requests.situations)
     shown = _shown_prices(requests, curves)
-    values, periods_left = stock_values(belief, requests, curves)
-    horizon = np.minimum(_HORIZON / period_length(belief), periods_left)
+    stock = limited_stock(belief, requests, curves)
+    horizon = np.minimum(_HORIZON / period_length(belief), stock.periods)
     days, codes = np.floor(np.nan_to_num(at.days)), at.groups.codes
     prices, reach = np.zeros(len(requests)), np.zeros((len(requests), 2))
     for day in np.unique(days):
         rows = np.flatnonzero(days == day)
         now = ShownPrices(shown.prices[rows], shown.since[rows])
-        aims = values[rows], horizon[rows], None if final is None else final[rows]
+        aims = stock.value[rows], horizon[rows], None if final is None else final[rows]
         prices[rows], reach[rows] = _one_period(curves[rows], requests[rows], now, *aims, rng)
         latest, since = np.full((2, len(at.groups.names) + 1), np.nan)
         latest[codes[rows]] = prices[rows]
@@ -66,13 +68,14 @@ def _one_period(
     aims = allowed_prices(requests, shown, near, in_one_step=False)
     profits = (aims - (requests.terms["cost"] + stock_value)[:, None]) * curves.units_at(aims)
     best = aims[np.arange(len(aims)), profits.argmax(axis=1)]
-    wanted = best * np.exp(_signs(requests, rng) * _trial_sizes(curves, best, horizon))
+    signs, luck = _lots(requests, rng)
+    wanted = best * np.exp(signs * _trial_sizes(curves, best, horizon))
     wanted = np.where(np.isnan(curves.first), shown.prices, wanted if final is None else best)
     if final is not None:
         wanted = np.where(np.isnan(final), wanted, final)
         near = np.array([wanted, wanted])
     points = allowed_prices(requests, shown, near)
-    prices = _rounded(wanted, points, rng.random(len(wanted)) if final is None else 0.5)
+    prices = _rounded(wanted, points, luck if final is None else 0.5)
     if requests.fixed is not None:
         prices = np.where(np.isnan(requests.fixed), prices, requests.fixed)
     farthest = np.array([np.fmin(prices, requests.baselines), np.fmax(prices, requests.baselines)])
@@ -97,10 +100,16 @@ def _trial_sizes(curves: DemandCurves, best: Floats, horizon: Floats) -> Floats:
     return np.asarray(_TRIAL * np.sqrt(np.clip(1 - 1 / repaid, ~curves.have_moved / 10, 1)))
 
 
-def _signs(requests: Requests, rng: np.random.Generator) -> Floats:
-    """Up for half of the groups and down for the rest, at random."""
-    groups, places = np.unique(requests.situations.groups.codes, return_inverse=True)
-    return rng.permutation(np.resize(rng.permutation([-1.0, 1.0]), len(groups)))[places]
+def _lots(requests: Requests, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Up for half of the groups and down for the rest, and a uniform number for each.
+
+    They go by the groups' names, so the rows' order changes nothing, and a missing group little.
+    """
+    names = np.array([name or "" for name in requests.situations.groups.tolist()], object)
+    keys, places = np.unique(hash_array(names), return_inverse=True)
+    order, luck = (hash_array(keys ^ salt) for salt in rng.integers(2**64, size=2, dtype=np.uint64))
+    is_up = order.argsort().argsort() < (len(keys) + rng.integers(2)) // 2
+    return np.where(is_up, 1.0, -1.0)[places], luck[places] / 2.0**64
 
 
 def _shown_prices(requests: Requests, curves: DemandCurves) -> ShownPrices:

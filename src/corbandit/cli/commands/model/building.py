@@ -135,7 +135,7 @@ def _listed(
 def shelf_pricing(
     out: Out,
     prices: Annotated[str | None, Option(help=f"{_LIST} By default, any price.")] = None,
-    cost: Annotated[float, Option(help="The cost of one unit.")] = 0,
+    cost: Annotated[float | None, Option(help="Of one unit, if an item has none.")] = None,
     ending: Annotated[float, Option(help="How every price ends, such as 0.99.")] = 0,
     max_change: Annotated[float, Option(help="The largest change, in per cent.")] = 0,
     min_days: Annotated[float, Option(help="The least time between changes.")] = 0,
