@@ -13,8 +13,10 @@ import numpy as np
 
 from corbandit.errors import DataError
 from corbandit.model.arms import Arm
-from corbandit.model.line import BidLine, PriceLine, ShelfLine, StockLine
 from corbandit.model.line_arm import LineArm
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, is_missing, numeric_value
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from corbandit.errors import OptionError
-from corbandit.model.line import ShelfLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
 from corbandit.policies.deciding import Rules

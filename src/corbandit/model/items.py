@@ -13,7 +13,7 @@ from corbandit.arrays import Flags, Floats
 from corbandit.errors import DataError, located, unknown
 from corbandit.model.features import WEEKDAYS, check_group_count, checked_group
 from corbandit.model.limits import MAX_ARMS
-from corbandit.model.line import storable_terms
+from corbandit.model.lines.line import storable_terms
 from corbandit.model.model import Model
 from corbandit.model.names import as_name
 from corbandit.model.situations import Categories, Situations

@@ -9,7 +9,8 @@ import numpy as np
 from corbandit.arrays import Floats, Ints, frozen
 from corbandit.errors import CorbanditError
 from corbandit.model.arms import Arm, ExactArm
-from corbandit.model.line import Line, line_of
+from corbandit.model.lines.kinds import line_of
+from corbandit.model.lines.line import Line
 from corbandit.model.names import Names, as_name, numeric_value
 from corbandit.remembering import cached_property
 

@@ -15,8 +15,9 @@ from corbandit.model.arms import Arm, CountedArm, ExactArm, NoisyArm, arm_with_f
 from corbandit.model.feedback import Feedback
 from corbandit.model.flat import FlatModel, flatten
 from corbandit.model.limits import check_size
-from corbandit.model.line import Line, line_of
 from corbandit.model.line_arm import LineArm, line_behind
+from corbandit.model.lines.kinds import line_of
+from corbandit.model.lines.line import Line
 from corbandit.model.names import Names, as_name
 from corbandit.model.payoff import Payoff, PayoffTable
 from corbandit.remembering import cached_property

@@ -3,7 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 from corbandit.arrays import Floats
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 
 
 class PayoffTable(NamedTuple):

@@ -15,7 +15,7 @@ import numpy as np
 from corbandit.arrays import Floats
 from corbandit.errors import DataError
 from corbandit.model.items import Items
-from corbandit.model.line import ShelfLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Situations

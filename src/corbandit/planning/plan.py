@@ -10,7 +10,7 @@ from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.forecasts import Forecaster
 from corbandit.errors import DataError
 from corbandit.model.items import Items
-from corbandit.model.line import ShelfLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.options import NonNegative, Seed, checked

@@ -10,7 +10,9 @@ from corbandit.beliefs.forecasts import Forecast, Forecaster
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.beliefs.shelf.regression import at_prices
 from corbandit.errors import ModelError, OptionError
-from corbandit.model.line import Line, ShelfLine, StockLine
+from corbandit.model.lines.line import Line
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.model.requests import Requests
 from corbandit.phrasing import argument

@@ -9,7 +9,8 @@ from corbandit.beliefs.offers.belief import OfferBelief
 from corbandit.beliefs.segments.mix_belief import MixBelief
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.errors import OptionError
-from corbandit.model.line import ShelfLine, StockLine
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.policies.base import Policy
 from corbandit.policies.dated_learning import BeliefLearner
 from corbandit.policies.directed import directed_allocations

@@ -19,7 +19,9 @@ from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Belief
 from corbandit.beliefs.offers.belief import OfferBelief
 from corbandit.errors import OptionError
-from corbandit.model.line import BidLine, Line, PriceLine, ShelfLine
+from corbandit.model.lines.line import Line
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.requests import Requests
 from corbandit.model.times import DAY, duration_micros, to_micros
 from corbandit.options import NonNegative, checked

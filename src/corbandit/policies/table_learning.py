@@ -8,7 +8,7 @@ import numpy as np
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.table.posterior import draw_posterior
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests

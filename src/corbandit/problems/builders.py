@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 
 from corbandit.errors import ModelError, located
-from corbandit.model.line import BidLine, Line, PriceLine, ShelfLine, StockLine, line_of
+from corbandit.model.lines.kinds import line_of
+from corbandit.model.lines.line import Line
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.options import OpenUnit, checked
 

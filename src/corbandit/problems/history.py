@@ -9,7 +9,7 @@ import numpy as np
 from corbandit.arrays import Floats
 from corbandit.errors import DataError, OptionError, listing
 from corbandit.model.flat import TOLERANCE
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 from corbandit.model.model import Model
 from corbandit.model.names import as_name
 from corbandit.model.scenario import Scenario

@@ -14,7 +14,7 @@ from corbandit.arrays import Flags
 from corbandit.errors import DataError, OptionError, located
 from corbandit.model.features import Features
 from corbandit.model.items import NO_ITEMS, Items
-from corbandit.model.line import ShelfLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.phrasing import argument
 from corbandit.tables import layouts, results, sales

@@ -8,7 +8,7 @@ import pandas as pd
 
 from corbandit.arrays import Floats
 from corbandit.errors import DataError, OptionError, located
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 from corbandit.model.model import Model
 from corbandit.model.names import numeric_value
 from corbandit.model.situations import Categories

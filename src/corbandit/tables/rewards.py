@@ -6,7 +6,7 @@ import numpy as np
 
 from corbandit.arrays import Flags, Floats
 from corbandit.model.items import Items
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 from corbandit.model.model import Model
 from corbandit.model.names import as_name
 from corbandit.tables.field_names import Fields

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from corbandit.analysis.estimation.intervals import share_intervals
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.model.flat import TOLERANCE
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 from corbandit.model.model import Model
 from corbandit.model.structure import gram
 

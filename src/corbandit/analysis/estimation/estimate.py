@@ -19,7 +19,7 @@ from corbandit.beliefs.regression.calendar import checked_region
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.errors import DataError, OptionError
 from corbandit.model.features import Features
-from corbandit.model.line import OfferLine
+from corbandit.model.lines.offers import OfferLine
 from corbandit.model.model import Model
 from corbandit.model.observability import warn_if_hopeless
 from corbandit.model.requests import Requests

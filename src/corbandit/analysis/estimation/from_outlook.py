@@ -20,7 +20,7 @@ from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Outlook
 from corbandit.beliefs.table.posterior import draw_posterior
 from corbandit.errors import OptionError
-from corbandit.model.line import OfferLine
+from corbandit.model.lines.offers import OfferLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.numerics.rng import Rng

@@ -15,7 +15,7 @@ from corbandit.errors import DataError, listing, unknown
 from corbandit.model.features import Features, Setting, checked_group
 from corbandit.model.groups import joined_name
 from corbandit.model.items import Items
-from corbandit.model.line import ShelfLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories

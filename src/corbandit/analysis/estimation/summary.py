@@ -19,7 +19,7 @@ from corbandit.analysis.estimation.standings import Standings, standings
 from corbandit.analysis.estimation.tallies import Tally
 from corbandit.arrays import Flags, Floats
 from corbandit.beliefs.belief import Outlook
-from corbandit.model.line import OfferLine
+from corbandit.model.lines.offers import OfferLine
 from corbandit.model.model import Model
 from corbandit.model.names import as_name
 from corbandit.model.pulls import Pulls

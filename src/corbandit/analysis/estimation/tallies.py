@@ -7,7 +7,8 @@ import numpy as np
 
 from corbandit.arrays import Floats, Ints
 from corbandit.model.limits import MAX_STATES
-from corbandit.model.line import OfferLine, StockLine
+from corbandit.model.lines.offers import OfferLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories, Situations

@@ -21,7 +21,7 @@ from corbandit.beliefs.regression.change import JUMP_BLUR, JUMPS, LEVEL, Change
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
 from corbandit.beliefs.regression.hierarchy import Hierarchy, Prior, Reading
 from corbandit.beliefs.regression.rivals import Volatility
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Categories, Situations
 

@@ -11,7 +11,7 @@ from corbandit.beliefs.belief import Belief, Effect, LastingChange, Outlook, Set
 from corbandit.beliefs.offers.curves import OfferCurves
 from corbandit.beliefs.offers.fit import OfferFit
 from corbandit.beliefs.offers.price_lists import PriceLists
-from corbandit.model.line import OfferLine
+from corbandit.model.lines.offers import OfferLine
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
 from corbandit.model.situations import Categories, Situations

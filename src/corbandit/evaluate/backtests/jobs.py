@@ -7,7 +7,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from corbandit.errors import FileError, located
 from corbandit.model.files.loading import EXAMPLES
-from corbandit.model.line import line_of
+from corbandit.model.lines.kinds import line_of
 from corbandit.model.model import Model
 
 BUNDLED = EXAMPLES / "histories"

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from corbandit.arrays import Flags, Floats
-from corbandit.model.line import Line
+from corbandit.model.lines.line import Line
 from corbandit.model.situations import Selection
 
 

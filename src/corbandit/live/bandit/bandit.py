@@ -25,7 +25,7 @@ from corbandit.live.offering import Offering
 from corbandit.live.results import Result
 from corbandit.model.features import Features, Setting
 from corbandit.model.items import Items
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 from corbandit.model.times import DAY
 from corbandit.options import Seed, checked

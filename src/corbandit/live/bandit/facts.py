@@ -9,7 +9,8 @@ import numpy as np
 from corbandit.errors import OptionError
 from corbandit.live.outcomes import has_sold_out
 from corbandit.live.results import Result
-from corbandit.model.line import ShelfLine, StockLine
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.model import Model
 
 _MOST_RESULTS_SHUFFLED = 10**8

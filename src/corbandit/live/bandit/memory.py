@@ -21,7 +21,8 @@ from corbandit.live.inquiries import Inquiry, decide_in_turn, requests_of
 from corbandit.live.offering import Offering
 from corbandit.live.results import NOWHERE, Result, pulls_of, tickets_of
 from corbandit.model.features import Setting, Vocabulary, check_group_count
-from corbandit.model.line import PriceLine, ShelfLine
+from corbandit.model.lines.offers import PriceLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.requests import Requests
 from corbandit.numerics.rng import Rng
 from corbandit.policies.auto import Auto

@@ -13,7 +13,8 @@ from corbandit.beliefs.belief import Belief
 from corbandit.errors import ConflictError
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
-from corbandit.model.line import BidLine, PriceLine, ShelfLine
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.requests import Requests
 from corbandit.policies.deciding import Decisions
 from corbandit.policies.pacing import Account, Allowance, highest_within

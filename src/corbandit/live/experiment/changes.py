@@ -15,7 +15,7 @@ from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.model.features import Features
 from corbandit.model.files import model_file
 from corbandit.model.items import Items
-from corbandit.model.line import storable_terms
+from corbandit.model.lines.line import storable_terms
 from corbandit.model.model import Model
 from corbandit.model.names import checked_text, name_key, numeric_value
 from corbandit.problems.builders import with_arms

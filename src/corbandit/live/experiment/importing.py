@@ -16,7 +16,7 @@ from corbandit.live.experiment.recording import Receipt
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.till_days import day_reports, key_of
 from corbandit.live.offering import Offering
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.times import DAY, to_datetime
 from corbandit.store import events
 from corbandit.tables.pulls import read_pulls

@@ -8,7 +8,8 @@ from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
 from corbandit.live.outcomes import outcome_label, reward_of
 from corbandit.live.results import Result
-from corbandit.model.line import ShelfLine, StockLine
+from corbandit.model.lines.shelf import ShelfLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.store import events
 from corbandit.store.events import Event, from_json
 

@@ -9,7 +9,7 @@ from corbandit.live.batches import at_row
 from corbandit.live.checks import refuse_if_allocation_is_fixed, refuse_if_proving
 from corbandit.live.experiment.result_rows import Reported, ResultRow, spelt
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.names import as_name, numeric_value
 from corbandit.policies.auto import Auto
 from corbandit.problems.builders import with_arms

@@ -21,7 +21,7 @@ from corbandit.errors import ConflictError, located
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
 from corbandit.model.features import Setting
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.names import MAX_TEXT, as_name
 from corbandit.model.situations import Situations
 from corbandit.store import events

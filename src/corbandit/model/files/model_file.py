@@ -15,7 +15,7 @@ from corbandit.errors import CorbanditError, FileError, ModelError, located, unk
 from corbandit.model.arms import Arm, CountedArm, ExactArm, NoisyArm, arm_with_feedback
 from corbandit.model.files.output import write_text
 from corbandit.model.limits import check_size
-from corbandit.model.line import line_of
+from corbandit.model.lines.kinds import line_of
 from corbandit.model.model import Model
 from corbandit.model.scenario import Mix, Scenario, checked_mix
 from corbandit.phrasing import argument

@@ -102,7 +102,7 @@ class Earning:
 
 @dataclass(frozen=True)
 class ClockRepair:
-    """At `time`, release 0.2 gave new times to so many events, which were dated `ahead` of it."""
+    """At `time`, a repair of the clock gave new times to so many events, dated `ahead` of it."""
 
     time: datetime
     events: int

@@ -13,7 +13,9 @@ from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
 from corbandit.live.experiment.pulls import StandingPull
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.line import BidLine, Line, PriceLine, StockLine
+from corbandit.model.lines.line import Line
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.times import to_datetime
 from corbandit.report.experiment.census import periods_over, shown_time
 from corbandit.report.experiment.contents import Earning

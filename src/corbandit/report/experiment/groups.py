@@ -3,7 +3,7 @@
 import numpy as np
 
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.line import StockLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.report.experiment.census import Census
 from corbandit.report.experiment.contents import GroupReport, Limit
 from corbandit.report.experiment.outlooks import View

@@ -13,7 +13,8 @@ from corbandit.analysis.uplift import Ledger
 from corbandit.live import outcomes
 from corbandit.live.experiment.pulls import StandingPull
 from corbandit.live.experiment.state.session import Session
-from corbandit.model.line import BidLine, PriceLine, StockLine
+from corbandit.model.lines.offers import BidLine, PriceLine
+from corbandit.model.lines.stock import StockLine
 from corbandit.model.situations import Categories
 from corbandit.model.times import DAY
 from corbandit.report.experiment.census import shown_time

@@ -14,7 +14,7 @@ from corbandit.live.moments import Moment
 from corbandit.live.offering import Offering
 from corbandit.live.results import Result
 from corbandit.model.features import Context, Setting, check_group_count
-from corbandit.model.line import storable_terms
+from corbandit.model.lines.line import storable_terms
 from corbandit.model.times import DAY
 from corbandit.store import events
 from corbandit.store.events import Event

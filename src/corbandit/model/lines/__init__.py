@@ -1,0 +1,1 @@
+"""Ordered problems as arithmetic, with a file for each kind of result."""
