@@ -105,6 +105,17 @@ def test_stock_that_keeps_sells_out_when_all_on_hand_goes(start):
     assert decisions(shop)["sold_out"].to_dict() == {"rye": True, "tart": False}
 
 
+def test_yesterdays_count_of_the_stock_is_not_used_again(start):
+    shop, stock = start(TINS), {"rye": {"on_hand": 10}, "tart": {"on_hand": 30}}
+    first = shop.plan(items=stock, **COLUMNS)
+    assert shop.plan(**COLUMNS).ids == first.ids
+    shop.observe_table(till(rye=10, tart=12), **NAMED)
+    with pytest.raises(cb.ConflictError, match="today's stock"):
+        shop.plan(**COLUMNS)
+    assert [shop.set_items(stock), shop.set_items(stock)] == [True, False]
+    assert shop.plan(**COLUMNS).table["on_hand"].tolist() == [10, 30]
+
+
 def test_rows_chosen_by_day_keep_their_terms_and_give_way_to_new_ones(start):
     shop = start()
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from corbandit.errors import ConflictError, ModelError, OptionError
 from corbandit.live.checks import check_holdout, check_varying, refuse_if_allocation_is_fixed
+from corbandit.live.experiment.pulls import stock_is_out_of_date
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.model.features import Features
@@ -97,7 +98,7 @@ def new_terms(session: Session, terms: Mapping[str, object]) -> Draft:
 def new_items(session: Session, source: Any, group: Any, replaces: bool, dialect: Any) -> Draft:
     old, settings, groups = session.offering, session.settings, session.log.groups()
     items = old.changed_items(source, group, groups, replaces, **dialect)
-    if items == old.items:
+    if items == old.items and not stock_is_out_of_date(session):  # a new count may be the same
         return None
     if not old.items:
         check_varying(old.policy)

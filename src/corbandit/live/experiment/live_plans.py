@@ -10,14 +10,14 @@ import numpy as np
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.forecasts import Forecaster
-from corbandit.errors import DataError, OptionError
+from corbandit.errors import ConflictError, DataError, OptionError
 from corbandit.live.batches import MAX_BATCH
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.allocating import NewAllocation
 from corbandit.live.experiment.choosing import check_within_window, log_decisions, rules_in_force
 from corbandit.live.experiment.decisions import Asked, CheckedBatch, checked_batch
 from corbandit.live.experiment.planned_days import PlannedDay, planned_days
-from corbandit.live.experiment.pulls import standing_pulls
+from corbandit.live.experiment.pulls import standing_pulls, stock_is_out_of_date
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.experiment.state.transactions import Transactions
 from corbandit.live.experiment.teaching import LogReader
@@ -25,6 +25,7 @@ from corbandit.live.results import pulls_of
 from corbandit.model.features import Features
 from corbandit.model.position import Position
 from corbandit.model.requests import Requests
+from corbandit.phrasing import argument
 from corbandit.planning.agenda import Agenda, draw_up
 from corbandit.planning.recent_sales import RecentSales
 from corbandit.planning.remarks import first_rows
@@ -61,6 +62,7 @@ def live_plan(
             if not isinstance(belief, Forecaster):
                 raise OptionError("only auto forecasts demand, as a plan needs; use choose instead")
             _check_capacity(session, capacity)
+            _check_stock(session)
             history = _history(session, reading)
             recent, days = RecentSales.of(history.pulls), belief.coming_days(periods)
             if np.isnan(days).any():  # there are no results yet
@@ -82,6 +84,14 @@ def _check_capacity(session: Session, capacity: float | None) -> None:
         raise OptionError(
             f"the experiment was concluded on the quantity {named}, which no capacity can change; "
             "leave the capacity out"
+        )
+
+
+def _check_stock(session: Session) -> None:
+    if stock_is_out_of_date(session):
+        raise ConflictError(
+            "sales have come in since the items' on_hand was counted; give today's stock with "
+            f"{argument('items')}"
         )
 
 

@@ -45,6 +45,17 @@ class StandingPull(NamedTuple):
         return float(sum(result.count * reward for result, reward in pairs))
 
 
+def stock_is_out_of_date(session: Session) -> bool:
+    """Whether a period that was planned from the items' latest count has had its sales since."""
+    summary = session.summary
+    if not any(item.on_hand is not None for item in session.offering.items.values()):
+        return False
+    return any(
+        "on_hand" in (first.content or {}) and later and later[-1].results is not None
+        for first, *later in session.log.histories(summary.items[-1], summary.head, summary.head)
+    )
+
+
 def standing_pulls(session: Session) -> Iterator[StandingPull]:
     """In the order begun."""
     offering, head, has_window = session.offering, session.summary.head, session.settings.window
