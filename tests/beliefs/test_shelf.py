@@ -108,6 +108,14 @@ def test_a_plan_knows_its_own_prices_without_the_earlier_plans():
     pd.testing.assert_frame_equal(planned(history).table, told.table)
 
 
+def test_inflation_is_not_taken_for_customers_who_ignore_the_price():
+    prices = np.outer(1.003 ** np.arange(80), np.full(12, 10)).round(2)
+    history = weeks_of(prices, 100).assign(cost=prices.ravel() / 2)  # so the slope is -2
+    table = planned(history, cost=None).table
+    assert (table.elasticity_low < -2).all()
+    assert table.elasticity.mean() == pytest.approx(-2, abs=0.4)
+
+
 def test_a_shops_rules_bind_every_price(varied):
     table = planned(varied, periods=6, ending=0.99, max_change=10, min_days=14).table
     last = varied.groupby("item").price.last()

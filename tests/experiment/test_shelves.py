@@ -57,6 +57,23 @@ def test_an_item_has_one_price_a_day(create, clock):
     assert (last.sold_out, last.reward) == (True, pytest.approx((first.value - 2) * 12.5))
 
 
+def test_the_wait_binds_choices_that_give_no_time(create):
+    shop, prices = opened(create), []
+    for _ in range(5):
+        prices.append((decision := shop.choose(group="juice")).value)
+        shop.record(decision.id, outcome=300)
+    assert np.count_nonzero(np.diff([PRICES[-1], *prices])) <= 1
+    with pytest.raises(cb.OptionError, match="min_days needs"):
+        cb.Bandit(JUICE, baseline=2.49).choose()
+
+
+def test_only_whole_items_may_be_held_out_of_a_limited_stock(create):
+    stock, rules = {"juice": {"on_hand": 50}}, {"baseline": 2.49, "holdout": 0.2}
+    with pytest.raises(cb.OptionError, match="same on_hand"):
+        opened(create, **rules).set_items(stock)
+    assert create("auto", "other", JUICE, holdout_by="group", **rules).set_items(stock)
+
+
 def test_the_way_to_a_concluded_price_keeps_to_the_rules(create):
     shop = opened(create)
     shop.conclude(2.99)

@@ -142,3 +142,11 @@ def test_the_command(cli, start, tmp_path):
     done = cli("experiment", "plan", tmp_path / "shop.db", "bakery", "--out", tmp_path / "plan.csv")
     assert done.status == 0
     assert list(pd.read_csv(tmp_path / "plan.csv")["group"]) == ["rye", "tart"]
+
+
+def test_an_export_that_names_no_columns_still_goes_to_its_products(start):
+    shop = start()
+    shop.plan(**COLUMNS)
+    lines = {"Date": [f"{TOMORROW:%F} {hour}:00" for hour in (10, 11, 12)], "Qty": [3, 4, 5]}
+    shop.observe_table(pd.DataFrame(lines).assign(Item=["rye", "tart", "rye"]))
+    assert decisions(shop)["outcome"].astype(float).to_dict() == {"rye": 8, "tart": 4}

@@ -98,8 +98,91 @@ def test_a_markdowns_changes_count_only_the_stock_that_is_left(sales):
     moved, still = cb.plan(JUICE, sales, items=items, **NAMED).table.itertuples()
     assert (moved.units_change, moved.profit_change) == (0, pytest.approx(50 * (moved.price - 10)))
     assert moved.price > 12
-    assert "the 100 left" in moved.note
-    assert (still.profit_change, "none left" in still.note) == (0, True)
+    assert "about 100 of the 100 left" in moved.note
+    assert (still.price, still.profit_change, "none left" in still.note) == (10, 0, True)
+
+
+def test_only_a_clearance_gives_up_on_the_cost_of_a_surplus(sales):
+    items = {"moved": {"on_hand": 9000, "last": WEEKS[-1] + pd.Timedelta(days=7)}}
+    kept, cleared = (
+        cb.plan(JUICE.with_terms({"clearance": flag}), sales, items=items, **NAMED).table.iloc[0]
+        for flag in (0, 1)
+    )
+    assert (kept.price > 8, cleared.price < 7.5, cleared.profit_change > 0) == (True, True, True)
+
+
+@pytest.mark.parametrize("row", [0, 20, 46])
+@pytest.mark.parametrize("times", [0.1, 3, 100])
+def test_a_mistyped_price_is_named_and_left_out(sales, row, times):
+    typed = sales.assign(price=sales["price"].mask(sales.index == row, sales["price"] * times))
+    plan = cb.plan(JUICE, typed, **NAMED)
+    assert any("far from the product's others" in note and "'moved'" in note for note in plan.notes)
+    assert plan.table["price"][0] == pytest.approx(9, rel=0.15)
+
+
+def test_a_deep_cut_that_sold_is_believed(sales):
+    sales = sales.copy()
+    sales.loc[20, ["price", "units"]] = 4, 7800
+    assert not any("left out" in note for note in cb.plan(JUICE, sales, **NAMED).notes)
+
+
+def test_a_days_price_is_the_one_at_which_most_was_sold(sales):
+    reduced = sales.assign(price=sales["price"] / 2, units=3)
+    table = cb.plan(JUICE, pd.concat([reduced, sales]), **NAMED).table
+    assert table["old_price"].tolist() == [10, 10]
+
+
+def test_a_slow_sellers_till_has_no_line_for_a_day_without_sales(tmp_path):
+    days, names = pd.date_range("2025-01-01", periods=90), ["busy", "slow"]
+    units = np.random.default_rng(0).poisson([50, 0.4], (90, 2))
+    units[0] += 1
+    whole = pd.DataFrame({"date": days.repeat(2), "item": names * 90, "units": units.ravel()})
+    whole["price"] = 10
+    till, right = whole[whole["units"] > 0], cb.plan(JUICE, whole, **NAMED).table
+    pd.testing.assert_frame_equal(cb.plan(JUICE, till, **NAMED).table, right)
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(till, **NAMED)
+    pd.testing.assert_frame_equal(shop.plan(group="item").table, right)
+
+
+def test_limits_and_the_cost_come_before_the_ending_and_yen_stay_whole(sales):
+    items = {"moved": {"lowest": 9.1, "highest": 9.5}, "still": {"highest": 6.5}}
+    moved, still = cb.plan(
+        JUICE.with_terms({"ending": 0.99}), sales, items=items, **NAMED
+    ).table.price
+    assert (9.1 <= moved <= 9.5, 6 <= still <= 6.5) == (True, True)
+    yen = cb.plan(
+        JUICE.with_terms({"cost": 600}), sales.assign(price=sales["price"] * 100), **NAMED
+    )
+    assert (yen.table["price"] % 1 == 0).all()
+
+
+def test_a_new_item_starts_at_its_own_baseline(sales):
+    items = {"large": {"like": "moved", "baseline": 25}, "twin": {"like": "moved"}}
+    prices = cb.plan(JUICE, sales, items=items, **NAMED).table.set_index("item")["price"]
+    assert (prices["large"], prices["twin"] < 12) == (25, True)
+
+
+def test_an_experiment_takes_a_planned_weeks_real_price_cost_and_sell_out(sales, tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(sales, **NAMED)
+    week = shop.plan(group="item").table[["date", "item"]]
+    shop.observe_table(week.assign(price=11.5, cost=13, units=300, sold_out=True), **NAMED)
+    last = shop.pulls().iloc[-1]
+    assert (float(last.arm), last.reward, last.sold_out) == (11.5, -450, True)
+    assert shop.choose(group="still", time=WEEKS[-1] + pd.Timedelta(days=7)).value >= 13
+    assert (shop.plan(group="item").table["price"] >= 13).all()
+
+
+def test_an_experiment_knows_what_is_left_and_when_it_ran_out(sales, tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(sales[sales["item"] == "moved"], **NAMED)
+    shop.set_items({"moved": {"on_hand": 300, "last": WEEKS[-1] + pd.Timedelta(days=21)}})
+    for left, sold in ((300, 200), (100, 100)):
+        plan = shop.plan()
+        assert f"of the {left} left" in plan.table["note"][0]
+        shop.record(plan.ids[0], outcome=sold)
+    assert shop.pulls()["sold_out"][-2:].tolist() == [False, True]
 
 
 def test_the_sheet_says_where_one_rule_gave_way_to_another(sales):

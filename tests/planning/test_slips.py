@@ -77,3 +77,26 @@ def test_a_new_items_forecast_is_not_its_far_tail():
     new = plan.table.set_index("item").loc["new"]
     assert new["low"] < new["forecast"] < new["high"]
     assert list(plan.reasons.prod(axis=1)) == pytest.approx(list(plan.table["forecast"]), abs=0.001)
+
+
+def test_a_plan_that_is_given_as_a_history_is_refused(tmp_path):
+    history(days=30).to_csv(sales := tmp_path / "sales.csv", index=False)
+    cb.plan(BREAD, sales).save(plan := tmp_path / "plan.csv")
+    with pytest.raises(cb.DataError, match="this is a plan"):
+        cb.plan(BREAD, [sales, plan])
+
+
+def test_a_new_product_with_one_day_of_no_sales_has_not_stopped():
+    sales = history(days=30)
+    new = sales[-1:].assign(item="spelt", sales=0)
+    assert cb.plan(BREAD, pd.concat([sales, new]), **NAMED).stopped == ()
+
+
+def test_sales_that_keep_stopping_at_one_number_are_pointed_out():
+    sales = history(days=40)
+    most = sales["sales"].where(sales["item"] == "rye").quantile(0.3) // 1
+    capped = sales.assign(
+        sales=sales["sales"].mask(sales["item"] == "rye", sales["sales"].clip(0, most))
+    )
+    notes = cb.plan(BREAD, capped, **NAMED).table.set_index("item")["note"]
+    assert notes.str.contains(f"stop at {most:g}").to_dict() == {"rye": True, "tart": False}

@@ -9,7 +9,7 @@ from corbandit.beliefs.shelf.curves import DemandCurves
 from corbandit.beliefs.shelf.forecaster import ShelfForecaster
 from corbandit.model.requests import Requests
 from corbandit.planning.remarks import BY_HAND, Remarks, first_rows
-from corbandit.policies.repricing.markdowns import limited_stock
+from corbandit.policies.repricing.markdowns import limited_stock, sunk_costs
 from corbandit.policies.repricing.price_points import on_ending
 
 _NOISE = 1e-6
@@ -29,7 +29,8 @@ def price_columns(
     both, stock = np.column_stack([curves.latest, prices]), limited_stock(belief, requests, curves)
     share = stock.left / np.nan_to_num(stock.periods, posinf=1)
     units = np.minimum(curves.units_at(both), share[:, None]) + 0 * both
-    profits = (both - requests.terms["cost"][:, None]) * units
+    costs = requests.terms["cost"] - np.isfinite(stock.left) * sunk_costs(requests)
+    profits = (both - costs[:, None]) * units
     elasticity, low, high = curves.elasticity_interval(prices)
     _remark_on_prices(remarks, curves, requests, prices)
     _remark_on_rules(remarks, curves.latest, requests, prices)
@@ -40,7 +41,14 @@ def price_columns(
     remarks.warn(stock.left == 0, "none left to sell")
     remarks.add(
         (stock.left > 0) & (stock.left < np.inf) & first_rows(requests.situations),
-        lambda row: f"priced to sell the {stock.left[row]:,g} left",
+        lambda row: (
+            f"at this price, about {units[row, 1] * stock.periods[row]:,.0f} of the "
+            f"{stock.left[row]:,g} left would sell in time"
+        ),
+    )
+    is_trial = curves.have_moved & (np.diff(profits)[:, 0] < 0) & (curves.latest >= costs)
+    remarks.add(
+        is_trial & _are_free(requests) & _may_stand(requests, curves.latest), "a trial move"
     )
     return {
         "old_price": curves.latest,
@@ -81,10 +89,15 @@ def _remark_on_rules(remarks: Remarks, old: Floats, requests: Requests, prices: 
     )
     is_off = np.abs(on_ending(prices[:, None], terms["ending"])[:, 0] - prices) > _NOISE
     remarks.add(
-        is_first & is_free & (terms["ending"] > 0) & is_off & (prices == old),
-        "kept, though off the ending",
+        is_first & is_free & (terms["ending"] > 0) & is_off,
+        "off the ending, which the other rules leave no room for",
     )
 
 
 def _are_free(requests: Requests) -> Flags:
     return np.ones(len(requests), np.bool_) if requests.fixed is None else np.isnan(requests.fixed)
+
+
+def _may_stand(requests: Requests, prices: Floats) -> Flags:
+    pairs = zip(requests.menu_of.tolist(), prices.tolist(), strict=True)
+    return np.array([requests.menus[menu].allows(price) for menu, price in pairs])

@@ -69,8 +69,11 @@ class RecentSales:
     def have_stopped(self, period_length: float) -> Flags:
         """Whether each group has gone without a sale for longer than its earlier pace explains."""
         is_after = self.days > self.last_sales[:, None]
-        dry = (is_after & ~self.sold_out).sum(axis=1)
-        earlier = (~is_after & ~np.isnan(self.sales)).sum(axis=1)
+        is_known = ~np.isnan(self.sales)
+        is_older = self.periods_known > is_known.sum(axis=1)
+        has_begun = np.logical_or.accumulate(is_known, axis=1) | is_older[:, None]
+        dry = (is_after & has_begun & ~self.sold_out).sum(axis=1)
+        earlier = (~is_after & is_known).sum(axis=1)
         pace = (self.sales > 0).sum(axis=1) / (earlier + 2)
         shortest = _SHORTEST_STOP.get(int(period_length), _SHORTEST_MONTHLY_STOP)
         stopped = (dry >= shortest) & (((1 - pace) ** dry < _FLUKE) | is_after.all(axis=1))

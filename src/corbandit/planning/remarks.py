@@ -12,6 +12,7 @@ from corbandit.tables.days import day_text
 BY_HAND = "set by hand"
 LATELY = 7  # periods
 _BEFORE = 28  # the periods that those are compared with
+_FEWEST_CAPPED = 5  # units; a smaller highest sale often repeats by chance
 _LARGE_CHANGE = 1.5  # times
 _SURE_CHANGE = 3.0  # standard errors
 
@@ -64,6 +65,17 @@ def remark_on_history(
     remarks.warn(
         is_first & (sell_outs > LATELY * 2 / 3),
         lambda row: f"sold out on {sell_outs[row]} of the last {LATELY} {period}s",
+    )
+
+    sales = np.nan_to_num(recent.sales[rows, -_BEFORE:])
+    most = sales.max(axis=1, initial=0)
+    at_most = (sales == most[:, None]).sum(axis=1)
+    is_capped = (
+        (at_most > _BEFORE / 3) & (most >= _FEWEST_CAPPED) & (at_most < (sales > 0).sum(axis=1))
+    )
+    remarks.warn(
+        is_first & is_capped & ~recent.sold_out[rows].any(axis=1),
+        lambda row: f"sales often stop at {most[row]:g}; if it sold out then, say so",
     )
 
     now, before = recent.mean(LATELY)[rows], recent.mean(_BEFORE, LATELY)[rows]

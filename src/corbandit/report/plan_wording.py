@@ -9,7 +9,7 @@ import pandas as pd
 from corbandit.planning.results import Plan
 
 _SLIGHT = 0.02  # a factor that is closer to 1 than this isn't worth a word
-_FACTORS = {"recent days": "recent sales", "open": "chance of no sales at all"}
+_FACTORS = {"recent days": "recent sales", "open": "possibly closed or unsold"}
 
 
 class SheetColumn(NamedTuple):

@@ -65,6 +65,15 @@ def absent_days(
     return Situations(groups, np.concatenate(due)[missed].astype(np.float64))
 
 
+def absence_among_prices(days: TableRows) -> str:
+    """Only a product that often sells just a few can go a period without a sale.
+
+    For busier ones, and in a table that has its zeros, a missing row is missing data.
+    """
+    units = days.pulls.outcomes
+    return "mixed" if 0 < np.fmin.reduce(units) <= 1 else "closed"
+
+
 def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
     """The days and, in their places, those that sold nothing. With no meaning, it asks for one."""
     at = days.situations

@@ -103,7 +103,8 @@ def _merged(lines: TableRows, starts: Ints, fields: Fields) -> TableRows:
         name: mean(numbers, weights) if name in fields.named else only(numbers)
         for name, numbers in pulls.terms.items()
     }
-    arms = only(pulls.arms, "the stock") if fields.is_stock else mean(pulls.arms, weights)
+    is_stock = fields.is_stock
+    arms = only(pulls.arms, "the stock") if is_stock else _main_prices(pulls.arms, weights, starts)
     whose = ", counting each group's own"
     if not days.group_columns:
         whose = f"; for several products, give {fields.naming('group')}"
@@ -111,6 +112,13 @@ def _merged(lines: TableRows, starts: Ints, fields: Fields) -> TableRows:
     days.notes.append(f"summed {len(lines):,} lines into {count}{whose}")
     days = days.with_pulls(arms=arms, outcomes=total(pulls.outcomes), terms=terms)
     return replace(days.with_situations(context=context), beside=beside)
+
+
+def _main_prices(prices: Floats, units: Floats, starts: Ints) -> Floats:
+    """The price at which most of each day's units sold. A reduced item isn't the shelf's price."""
+    days = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(prices)))
+    sold = pd.Series(np.nan_to_num(units)).groupby([days, prices]).transform("sum").to_numpy()
+    return prices[np.lexsort((-prices, -sold, days))[starts]]
 
 
 def minutes_of(days: Floats) -> Ints:

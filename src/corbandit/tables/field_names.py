@@ -152,6 +152,12 @@ class Fields:
             column.note(f"tells the groups apart; {self.naming('group')} picks others")
         return columns
 
+    def finds_products(self, table: Table, find: Collection[str]) -> bool:
+        """Whether a column that nobody named is taken for the products, as in a till's export."""
+        if "product" not in find or "group" in self.named or self.column(table, "group"):
+            return False
+        return any(PRODUCT.fullmatch(loose(of.name)) for of in self.other_columns(table))
+
     def quantity_column(self, table: Table, sales: Column | None) -> Column | None:
         """The units sold. Beside a column of quantities, one called "sales" holds the takings."""
         column = None if "outcome" in self.named else table.find(*_QUANTITIES)
@@ -163,6 +169,11 @@ class Fields:
             raise DataError(
                 f"{table.source}: either {sales.name!r} or {column.name!r} could hold the units "
                 f"sold; say which with {self.naming('outcome')}"
+            )
+        if table.find("forecast") and table.find("risk"):
+            raise DataError(
+                f"{table.source}: this is a plan, and no history of sales; give each earlier plan "
+                f"with its own {argument('plans')}, or give their folder"
             )
         column.note(f"was taken as the units sold; {self.naming('outcome')} picks another")
         return column

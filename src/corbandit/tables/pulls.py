@@ -18,7 +18,7 @@ from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.phrasing import argument
 from corbandit.tables import layouts, results, sales
-from corbandit.tables.absences import with_absent_days
+from corbandit.tables.absences import absence_among_prices, with_absent_days
 from corbandit.tables.columns import Column
 from corbandit.tables.days import summed, without_overlaps
 from corbandit.tables.field_names import Fields
@@ -74,30 +74,29 @@ def read_pulls(
     - `items` have the terms under which rewards were paid, and `known_groups` the spellings to use.
     """
     fields = Fields(model, features, options, is_history=states)
-    if isinstance(fields.line, ShelfLine) and not by_id:  # two products' prices never make a curve
+    has_prices = isinstance(fields.line, ShelfLine) and not by_id
+    if has_prices:  # two products' prices never make a curve
         find = {*find, "product", "terms"}
     needs = _Needs({*find, *["id"] * by_id}, states, by_id, by_day, ask, complete, items)
     is_survey = states and fields.line is not None and fields.line.kind == "pricing"
     rows = _joined(
         [_lines(of, fields, needs) for of in _tables(source, fields, is_survey)], known_groups
     )
-    if isinstance(fields.line, ShelfLine) and not by_id:
+    if has_prices:
         rows = sales.priced(rows)
     if rows.is_daily and len(rows):
         # Each step replaces the last one's rows, of which a chain has tens of millions.
         rows = without_overlaps(sales.dated_lines(rows))
         rows = replace(rows, summed_from=rows if keep_lines else None)
         rows, lines = with_blanks_as_none(summed(rows, fields)), len(rows)
-        # Whoever writes down each day's stock would also have written down a 0.
-        is_complete = len(rows) == lines and not np.isnan(rows.pulls.arms).all()
-        usual = (
-            "closed" if not fields.is_stock or (ask and is_complete) else None if ask else "mixed"
-        )
+        usual = _usual_absence(rows, len(rows) < lines, has_prices, ask)
         with located(rows.source):
             rows = with_absent_days(rows, fields.absent or usual)
         rows = rows.only(~np.isnan(rows.pulls.outcomes))
     else:
         rows = _usable(rows, fields, needs)
+    if has_prices:
+        rows = sales.without_price_slips(rows)
     if fields.counts_units:
         rows = sales.with_sell_outs(rows, fields)
     elif rows.states is not None and not states:
@@ -147,6 +146,15 @@ def _joined(parts: list[TableRows], known_groups: Collection[str]) -> TableRows:
     return rows.with_situations(groups=spelt_as(rows.situations.groups, known_groups))
 
 
+def _usual_absence(days: TableRows, were_summed: bool, has_prices: bool, ask: bool) -> str | None:
+    """What a day with no row means, or None if the user must say."""
+    if has_prices:
+        return absence_among_prices(days)
+    # Whoever writes down each day's stock would also have written down a 0.
+    is_complete = not were_summed and not np.isnan(days.pulls.arms).all()
+    return "mixed" if not ask else "closed" if is_complete else None
+
+
 def _finished(rows: TableRows, most: int | None) -> TableRows:
     if most is not None and len(rows) > most:
         raise DataError(f"{rows.source}: more rows than the limit of {most:,}; split it")
@@ -160,7 +168,7 @@ def _lines(given: Table, fields: Fields, needs: _Needs) -> TableRows:
     dates = fields.column(table, "time", "time" in find) if needs.by_day else None
     found = results.find_results(table, fields, needs.by_id, needs.states, "arm" in find)
     is_asked = "time" in fields.named or fields.absent or not needs.ask
-    is_till = is_asked or table is not given or found is None
+    is_till = is_asked or table is not given or found is None or fields.finds_products(table, find)
     if needs.by_id:
         fields.required(table, "id")
     if found is None and fields.is_stock and dates and not fields.column(table, "arm"):

@@ -17,6 +17,7 @@ class DemandCurves:
 
     first: Floats  # the price that the curve is measured from
     latest: Floats
+    usual: Floats  # of late
     since: Floats  # the day of its latest change, or NaN if it has never changed
     until: Floats  # the day of its latest result
     lowest: Floats  # that has been charged

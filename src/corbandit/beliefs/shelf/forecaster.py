@@ -43,18 +43,20 @@ class ShelfForecaster(DemandForecaster):
     def curves(self, situations: Situations) -> DemandCurves:
         regression = self._priced
         series, past = regression.weights.find(situations.groups), regression.prices
-        at_first = at_prices(situations, past.first[series])
+        own = regression.priced_like(series, situations)
+        at_first = at_prices(situations, past.first[own])
         rates = regression.log_rates(at_first)
         forms = np.stack([rates.forms, *regression.price_forms(series, situations)], axis=1)
         forecast = regression.forecast(at_first, rates)
         low, high = forecast.quantile(np.tile(ndtr([-1.0, 1.0]), (len(series), 1))).T
         return DemandCurves(
-            past.first[series],
-            past.latest[series],
-            past.since[series],
-            past.until[series],
-            past.lowest[series],
-            past.highest[series],
+            past.first[own],
+            past.latest[own],
+            past.usual[own],
+            past.since[own],
+            past.until[own],
+            past.lowest[own],
+            past.highest[own],
             forecast.mean,
             np.log((high + 1.5) / (low + 0.5)) / 2,
             *regression.weights.joint(series, forms),

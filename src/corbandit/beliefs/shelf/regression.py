@@ -22,7 +22,7 @@ from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.demand.regression import DemandRegression
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
-from corbandit.beliefs.regression.hierarchy import Prior, with_room
+from corbandit.beliefs.regression.hierarchy import STRANGER, Prior, with_room
 from corbandit.model.features import Features
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Situations
@@ -38,7 +38,7 @@ _PARTS = EncoderPriors(part=Prior(0.1))
 _FEATURES = EncoderPriors(category=Prior(0.05), number=Prior(0.1))
 _USUAL_PACE = 0.05  # at which the usual price follows the prices charged
 _FLUKE, _FLUKE_WORTH = 0.7, 3.0  # the variance of one period's own slope, and that guess's worth
-_SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING, _UNDRAWN = range(7)
+_SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING, _UNDRAWN, _INFLATION = range(8)
 _COLUMNS = (  # each one's prior and mean
     (Prior(0.1, worth=math.inf), -1.0),  # the slope that the hint suggests
     (Prior(0.2, 0.6, worth=3.0), 0.0),  # a departure from it, as in a power law
@@ -47,6 +47,7 @@ _COLUMNS = (  # each one's prior and mean
     (Prior(0.1, 0.6, worth=3.0), 0.0),  # a departure in slope and bend alike, as in an exponential
     (Prior(0.005, 0.005, worth=math.inf), 0.0),  # the slope that following demand adds
     (Prior(1e-4, worth=math.inf), 0.0),  # and the level
+    (Prior(0.3, worth=math.inf), 0.5),  # how far customers go along with a rise in all prices
 )
 _WHEN_FLAT = {_SUGGESTED: 0.35, _FOLLOWING: 0.5, _UNDRAWN: 0.05}  # their shared variances
 
@@ -65,6 +66,8 @@ class PriceRecords:
         self.usual, self.until = np.full((2, 1), np.nan)  # and the day of its latest result
         self.latest, self.since = np.full((2, 1), np.nan)  # and the day that it changed to that
         self._undrawn = np.zeros((1, 2))  # the sum of such prices' moves, and their number
+        self._periods = np.zeros(1)
+        self._index = np.zeros(1)  # the mean move of all usual prices, since the series began
 
     def note(self, series: Ints, day: float, pulls: Pulls, costs: Floats) -> None:
         for name, column in vars(self).items():
@@ -72,7 +75,11 @@ class PriceRecords:
         prices = pulls.arms
         new = np.isnan(self.first[series])
         self.first[series[new]] = self.usual[series[new]] = prices[new]
-        self.usual[series] *= (prices / self.usual[series]) ** _USUAL_PACE
+        steps = np.log(prices / self.usual[series]) * _USUAL_PACE
+        self.usual[series] *= np.exp(steps)
+        self._periods[series] += 1
+        is_settled = self._periods[series] > 1 / _USUAL_PACE  # its first price may have been odd
+        self._index[~np.isnan(self.first)] += (steps * is_settled).mean()
         self.margin[series[new]] = 1 - costs[new] / prices[new]
         self.since[series[~new & (prices != self.latest[series])]] = day
         self.latest[series], self.until[series] = prices, day
@@ -83,6 +90,9 @@ class PriceRecords:
 
     def moves(self, series: Ints, prices: Floats) -> Floats:
         return np.asarray(np.nan_to_num(np.log(prices / self.first[series])))
+
+    def inflation(self, series: Ints) -> Floats:
+        return self._index[series]
 
     def undrawn_moves(self, series: Ints) -> Floats:
         """Their mean. If prices followed demand, that one went with a usual demand."""
@@ -113,6 +123,9 @@ class PricedRegression(DemandRegression):
         self._features = Encoder(setup.features, _FEATURES, weights, self.calendar)
         self._fluke = weights.add_column(weights.add_family(Prior(1e-8, _FLUKE, math.inf)))
         self._fluke_evidence = np.array([_FLUKE, 1.0]) * _FLUKE_WORTH
+        self._priced_apart = {
+            group for group, item in setup.items.items() if item.like and item.baseline
+        }
         self.is_flat = False
 
     def learn(self, day: float, pulls: Pulls) -> None:
@@ -129,18 +142,28 @@ class PricedRegression(DemandRegression):
 
     def forms(self, series: Ints, situations: Situations, *, is_result: bool = False) -> Floats:
         forms = super().forms(series, situations, is_result=is_result)
-        prices = situations.context.get(PRICE, self.prices.latest[series])
+        past, own = self.prices, self.priced_like(series, situations)
+        prices = situations.context.get(PRICE, past.latest[own])
         assert isinstance(prices, np.ndarray)
-        prices = np.where(np.isnan(prices), self.prices.latest[series], prices)
-        moves, usual = (self.prices.moves(series, of) for of in (prices, self.prices.usual[series]))
+        prices = np.where(np.isnan(prices), past.latest[own], prices)
+        moves, usual = past.moves(own, prices), past.moves(own, past.usual[own])
         slope, bend = self.price_forms(series, situations)
         is_undrawn = 1 - np.asarray(situations.context.get(IS_DRAWN, 1.0))
-        followed = np.where(is_undrawn, moves, self.prices.undrawn_moves(series))
+        followed = np.where(is_undrawn, moves, past.undrawn_moves(own))
+        forms[:, self.columns[_INFLATION]] = (
+            past.inflation(own) * slope[:, self.columns[_SUGGESTED]]
+        )
         forms[:, self.columns[_FOLLOWING]] = followed * slope[:, self.columns[_SUGGESTED]]
         forms[:, self.columns[_UNDRAWN]] = is_undrawn
         forms -= usual[:, None] * self._features.forms(situations)
         forms[:, self._fluke] = moves - usual
         return np.asarray(forms + moves[:, None] * slope + bending(moves)[:, None] * bend)
+
+    def priced_like(self, series: Ints, situations: Situations) -> Ints:
+        """A new item borrows the prices of the one that it is like, unless it has a baseline."""
+        if not (apart := self._priced_apart - self.weights.series.keys()):
+            return series
+        return np.where([group in apart for group in situations.groups.tolist()], STRANGER, series)
 
     def price_forms(self, series: Ints, situations: Situations) -> tuple[Floats, Floats]:
         """The forms of each row's slope at its first price, and of its bend."""

@@ -148,6 +148,7 @@ def _print_backtest(name: str, result: "Backtest") -> None:
     nouns, totals = backtest_nouns(result.problem, result.period_days), result.totals("group")
     groups = len(totals)
     within = f" in {groups:,} groups" if groups > 1 else ""
+    within += f"; a {nouns.pull} is one group's" * (groups > 1 and result.problem == "stocking")
     say(f"{name}: {result.scored_rows:,} {nouns.pull}s scored{within}\n")
     _print_scores(result)
     say()

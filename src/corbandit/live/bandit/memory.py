@@ -214,7 +214,9 @@ class Memory:
         requests = requests_of([inquiry], self.offering, None)
         if not self._is_shelf:
             return requests
-        return shelves.with_shown(requests, lambda group: [*self.shown.get(group, {}).items()])
+        return shelves.with_shown(
+            requests, lambda group: [*self.shown.get(group, {}).items()], [False]
+        )
 
     def _flags_and_terms(self, available: Any, *terms: Any) -> tuple[Flags, dict[str, float]]:
         assert self._direct is not None

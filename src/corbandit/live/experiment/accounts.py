@@ -59,6 +59,11 @@ class Accounts:
     def of(self, group: str | None) -> Account | None:
         return self.by_group.get(group) or self.by_group.get(None)
 
+    def left_on_shelf(self, session: Session, group: str | None) -> float | None:
+        """A period that sells all of this has sold out."""
+        is_limited = self._checked[1] and isinstance(session.offering.model.line, ShelfLine)
+        return max(account.left(0), 0) if is_limited and (account := self.of(group)) else None
+
     def paced(self, session: Session, requests: Requests, belief: Belief | None) -> Requests:
         """The requests, on the terms that make each stock or budget last."""
         if not self.catch_up(session):

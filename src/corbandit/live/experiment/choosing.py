@@ -115,7 +115,7 @@ class Chooser:
             for key, each in ready.items()
             if each is not None
         }
-        decided = log_decisions(session, batch, new, logged, days, accounts=self._reader.accounts)
+        decided = log_decisions(session, batch, new, logged, days, self._reader.accounts)
         made = dict(zip(new, decided, strict=True))
         by_key |= {event.key: event for event in made.values()}
         answers = [made.get(row) or by_key[key] for row, key in enumerate(batch.keys)]
@@ -145,9 +145,9 @@ def log_decisions(
     rows: list[int],
     logged: Mapping[str, LoggedAllocation],
     days: Mapping[int, PlannedDay],
+    accounts: Accounts,
     stocks: Sequence[float | None] = (),
     rules: Rules | None = None,
-    accounts: Accounts | None = None,
 ) -> list[Event]:
     """Sample a decision for each of these rows from its allocation, under the rules in force.
 
@@ -177,11 +177,16 @@ def log_decisions(
     decided = decide_in_turn(
         shares, batch.requests[np.array(used)], inquiry_of, rules, last_arms, np.array(luck), reach
     )
-    if accounts is not None and accounts.catch_up(session):
+    if accounts.catch_up(session):
         each = batch.requests[np.array(used)[inquiry_of]], [shares[at] for at in inquiry_of]
         decided = accounts.within_limits(session, *each, decided)
     columns = [
-        inquiry_columns(session, each, on_hand=stocks[at] if stocks else None)
+        inquiry_columns(
+            session,
+            each,
+            on_hand=stocks[at] if stocks else None,
+            left=accounts.left_on_shelf(session, each.group),
+        )
         for at, each in zip(used, inquiries, strict=True)
     ]
     return [

@@ -10,7 +10,7 @@ from corbandit.errors import ConflictError, OptionError
 from corbandit.live import batches, shelves
 from corbandit.live.experiment import allocating
 from corbandit.live.experiment.state.session import Session
-from corbandit.live.experiment.usual import as_usual
+from corbandit.live.experiment.usual import as_usual, with_usual_terms
 from corbandit.live.inquiries import Inquiry, requests_of
 from corbandit.live.moments import Moment
 from corbandit.model.names import checked_text, numeric_value
@@ -97,7 +97,8 @@ def checked_batch(session: Session, asked: Asked) -> CheckedBatch:
         inquiry_of.append(at)
     requests = _requests(session, inquiries, inquiry_of, asked.places)
     if shelves.is_shelf(session.offering.model):
-        requests = shelves.with_shown(requests, partial(_decided_prices, session))
+        undated = [inquiry.time is None for inquiry in inquiries]
+        requests = shelves.with_shown(requests, partial(_decided_prices, session), undated)
     served = allocating.keys_of(session, inquiries, requests)
     return CheckedBatch(
         session.summary.changed, keys, customers, inquiry_of, inquiries, requests, served
@@ -181,8 +182,10 @@ def _inquiry(
         if all(hasattr(each.get(part), "keys") for each in (shared, own)):
             fields[part] = {**shared[part], **own[part]}
     inquiry = Inquiry.read(fields, session.offering, session.log.has_group)
-    is_usual = session.summary.is_concluded or (by_day and inquiry.time is not None)
-    return as_usual(session, inquiry) if is_usual else inquiry
+    if session.summary.is_concluded or (by_day and inquiry.time is not None):
+        return as_usual(session, inquiry)
+    is_a_day = shelves.is_shelf(session.offering.model)
+    return with_usual_terms(session, inquiry) if is_a_day else inquiry
 
 
 def _requests(

@@ -72,9 +72,10 @@ def live_plan(
                 period_length(belief), future, reading,
             )  # fmt: skip
             draft = _drafted(session, reader, agenda, capacity)
+            requests = reader.accounts.paced(session, draft.requests, belief)
         if made := log.write(partial(_stored, draft, reader)):
             ids, arms = made
-            plan = laid_out(line, belief, history, recent, agenda, draft.requests, arms, seed)
+            plan = laid_out(line, belief, history, recent, agenda, requests, arms, seed)
             return replace(plan, ids=ids)
 
 
@@ -159,7 +160,15 @@ def _stored(
         logged[key] = allocating.store(session, key, allocations[row])
 
     batch = batch._replace(keys=[days[row].free_key for row in days])
-    store = partial(log_decisions, session, batch, logged=logged, days=days, stocks=stocks)
+    store = partial(
+        log_decisions,
+        session,
+        batch,
+        logged=logged,
+        days=days,
+        accounts=reader.accounts,
+        stocks=stocks,
+    )
     is_free = np.isnan(requests.fixed if requests.fixed is not None else requests.baselines)
     drawn, by_hand = [row for row in new if is_free[row]], [row for row in new if not is_free[row]]
     made = dict(

@@ -9,6 +9,7 @@ from corbandit.live.batches import at_row
 from corbandit.live.checks import refuse_if_allocation_is_fixed, refuse_if_proving
 from corbandit.live.experiment.result_rows import Reported, ResultRow, spelt
 from corbandit.live.experiment.state.session import Session
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.lines.stock import StockLine
 from corbandit.model.names import as_name, numeric_value
 from corbandit.policies.auto import Auto
@@ -118,7 +119,7 @@ class _Batch:
 
     def report(self, row: ResultRow, lines: object) -> Receipt:
         history, offering = _history(self._histories, str(row.id)), self._offering
-        latest, row = _as_stocked(self._session, history[-1], row)
+        latest, row = _as_offered(self._session, history[-1], row)
         if row.arm is not None and offering.name(offering.arm(row.arm, True)) != latest.arm:
             raise ConflictError(
                 f"decision {row.id} was for arm {latest.arm!r}, not {str(row.arm)!r}; to record an "
@@ -234,21 +235,31 @@ def counting_refusal(session: Session) -> Iterator[None]:
         raise
 
 
-def _as_stocked(session: Session, pull: Event, row: ResultRow) -> tuple[Event, ResultRow]:
+def _as_offered(session: Session, pull: Event, row: ResultRow) -> tuple[Event, ResultRow]:
     """A planned day and its result, under what was really on sale.
 
-    A quantity may have been changed by hand, and the plan may have had stock on hand beside it.
+    A quantity or a shelf price may have been changed by hand, and the plan may know of the stock.
     """
-    offering, on_hand = session.offering, (pull.content or {}).get("on_hand")
-    line = offering.model.line
-    if not (isinstance(line, StockLine) and pull.was_chosen and pull.dated is not None):
+    offering, content, line = session.offering, pull.content or {}, session.offering.model.line
+    is_a_day = isinstance(line, ShelfLine) or (
+        isinstance(line, StockLine) and pull.dated is not None
+    )
+    if not (line and is_a_day and pull.was_chosen):
         return pull, row
     if row.arm is not None:
         pull = pull._replace(arm=offering.name(offering.arm(row.arm, True)))
-    if on_hand is None or row.sold_out is not None or row.outcome is None:
+    if row.terms:
+        own = {**content.get("terms", {}), **row.terms}
+        pull = pull._replace(
+            terms=session.pull_columns((), pull.group, own)["terms"],
+            detail=events.as_json({**content, "terms": own}),
+        )
+    stock = content.get("on_hand" if isinstance(line, StockLine) else "left")
+    if stock is None or row.sold_out is not None or row.outcome is None:
         return pull, row
-    waits = (pull.parsed(pull.terms) or {}).get("lead_time", line.all_terms["lead_time"])
-    stock = on_hand + (0 if waits else session.arm_of(pull) or 0)
+    terms = line.all_terms | (pull.parsed(pull.terms) or {})
+    if isinstance(line, StockLine) and not terms["lead_time"]:
+        stock += session.arm_of(pull) or 0
     return pull, row._replace(sold_out=numeric_value(as_name(row.outcome)) == round(stock, 9))
 
 

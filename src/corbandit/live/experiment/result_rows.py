@@ -10,6 +10,7 @@ from corbandit.live.experiment.decisions import checked_customer
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
 from corbandit.live.offering import Offering
+from corbandit.live.shelves import is_shelf
 from corbandit.model.features import Context
 from corbandit.store.events import checked_key
 
@@ -22,7 +23,10 @@ class Reported(NamedTuple):
 
 
 class ResultRow(NamedTuple):
-    """With an `id`, the pull's own key, customer, time, context, group and terms apply."""
+    """With an `id`, the pull's own key, customer, time, context, group and terms apply.
+
+    A shelf price is set ahead of its period, so its result may bring a newer cost.
+    """
 
     id: str | None
     outcome: object
@@ -45,7 +49,8 @@ class ResultRow(NamedTuple):
         result: Any = map(get, ("outcome", "arm", "reward", "count", "counts"))
         result = *result, outcomes.read_sold_out(get("sold_out"))
         if get("id") is not None:
-            return cls(spelt(get("id")), *result)
+            terms = offering.own_terms(get("terms")) if is_shelf(offering.model) else None
+            return cls(spelt(get("id")), *result)._replace(terms=terms)
         moment = Moment.read(get("time"), offering.timezone)
         return cls(None, *result)._replace(
             key=checked_key(get("key")),

@@ -16,6 +16,8 @@ from corbandit.live.outcomes import silent_outcome
 from corbandit.live.shelves import check_shelf_rules
 from corbandit.model.features import Features, checked_group
 from corbandit.model.items import Items
+from corbandit.model.lines.offers import PriceLine
+from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.model.names import as_name, checked_text
 from corbandit.model.times import DAY, checked_timezone, duration_micros
@@ -167,6 +169,13 @@ class Settings:
             with located("silence"):
                 for arm in offering.names or [1.0]:
                     silent_outcome(model, arm, self.silence)
+        is_counted = any(item.on_hand is not None for item in offering.items.values())
+        is_shared = self.holdout and self.holdout_by != "group"
+        if is_counted and is_shared and isinstance(model.line, PriceLine | ShelfLine):
+            raise OptionError(
+                "a holdout would draw on the same on_hand, so its comparison would be false; hold "
+                f"out whole items, with {argument('holdout_by', 'group')}, or leave one of them out"
+            )
         if self.policy is not None:
             start_learner(self.policy, offering.setup)
 

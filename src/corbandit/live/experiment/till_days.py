@@ -12,7 +12,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,13 +20,14 @@ import numpy as np
 from corbandit.errors import ConflictError, located
 from corbandit.live.experiment.state.session import Session
 from corbandit.live.moments import Moment
+from corbandit.live.shelves import is_shelf
 from corbandit.model.features import Setting
 from corbandit.model.lines.stock import StockLine
 from corbandit.model.names import MAX_TEXT, as_name
 from corbandit.model.situations import Situations
 from corbandit.store import events
 from corbandit.store.events import Event
-from corbandit.tables.absences import absent_days, described, with_context
+from corbandit.tables.absences import absence_among_prices, absent_days, described, with_context
 from corbandit.tables.days import UNTIMED, minutes_of
 from corbandit.tables.table_rows import TableRows
 
@@ -59,11 +60,17 @@ def day_reports(
     has_stock = not np.isnan(table.pulls.arms).all()
     is_till = isinstance(session.offering.model.line, StockLine) and not has_stock
     meaning = absent or ("mixed" if is_till else "closed")
+    if has_prices := is_shelf(session.offering.model):
+        meaning = absent or absence_among_prices(table.summed_from or table)
     unsold = _unsold(session, table, stored, sold, meaning)
+    prices = _known_prices(session, table, stored) if has_prices and len(unsold) else {}
     for at in unsold.settings(table.features):
         day = at.group, int(at.time or 0)
         plan = stored.get(day, [])
         fields = {"id": plan[0].id} if plan else _observation(table, at)
+        if has_prices and not plan:
+            earlier = (prices.get((at.group, number)) for number in count(day[1], -1))
+            fields["arm"] = as_name(next(filter(None, earlier)))  # a series starts with a known day
         reports[day] = DayReport(fields | {"outcome": 0}, table.source, None)
     if len(unsold) > len(table) - len(sold):
         notes.append(f"with what was stored before, {described(unsold)}, and sold nothing")
@@ -99,6 +106,13 @@ def _stored_days(session: Session) -> dict[GroupDay, list[Event]]:
     return days
 
 
+def _known_prices(
+    session: Session, table: TableRows, stored: Mapping[GroupDay, list[Event]]
+) -> dict[GroupDay, float | None]:
+    prices = {day: session.arm_of(history[-1]) for day, history in stored.items()}
+    return prices | dict(zip(_days(table.situations), table.pulls.arms.tolist(), strict=True))
+
+
 def _lines_by_day(table: TableRows) -> dict[GroupDay, Lines]:
     """A day that has only lines with no quantity has none here."""
     till = table if table.summed_from is None else table.summed_from
@@ -128,21 +142,20 @@ def _merged(
     fields["terms"] = table.terms_of(row)
     if not math.isnan(stock):
         fields["arm"] = as_name(stock)
-    if isinstance(session.offering.model.line, StockLine):
+    if not np.isnan(flag := table.beside.get("sold_out", table.pulls.arms * np.nan)[row]):
+        fields["sold_out"] = bool(flag or (latest and latest.sold_out))
+    elif isinstance(session.offering.model.line, StockLine):
         planned = session.arm_of(latest) if latest and latest.was_chosen else None
         has_more = latest is not None and "on_hand" in (latest.content or {})
-        if not np.isnan(flag := table.beside.get("sold_out", table.pulls.arms * np.nan)[row]):
-            fields["sold_out"] = bool(flag or (latest and latest.sold_out))
-        elif not math.isnan(stock):
+        if not math.isnan(stock):
             fields["sold_out"] = table.states is None and units >= stock
-        elif (
-            planned is not None and units > planned and not has_more
-        ):  # more was made than was planned
-            fields["sold_out"] = False
+        elif planned is not None and units > planned and not has_more:
+            fields["sold_out"] = False  # more was made than was planned
     if latest and latest.was_chosen:
         line = session.offering.model.line
-        is_own = isinstance(line, StockLine) and not line.keeps  # else the stock is no one order
-        fields = {of: fields.get(of) for of in ("outcome", "sold_out", *["arm"] * is_own)}
+        # Stock that keeps is no one order.
+        own = ["arm", "terms"] if not isinstance(line, StockLine) else [] if line.keeps else ["arm"]
+        fields = {of: fields.get(of) for of in ("outcome", "sold_out", *own)}
         fields["id"] = latest.id
     elif latest:
         fields["key"] = history[0].key

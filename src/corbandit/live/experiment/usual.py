@@ -24,12 +24,11 @@ def as_usual(session: Session, inquiry: Inquiry) -> Inquiry:
     """With the group's latest terms and arms, where neither the inquiry nor an item gives any."""
     if (group := inquiry.group) is None:
         return inquiry
-    offering, log = session.offering, session.log
-    recent = log.latest_in_group(group, events.DECISION, _RECENT)
-    latest = recent or log.latest_in_group(group, events.OBSERVATION, 1)
-    item, terms = offering.items.get(group), _own_terms(session, latest[-1]) if latest else {}
-    terms = {name: terms[name] for name in terms if not (item and name in item.terms)}
-    inquiry = inquiry._replace(terms={**terms, **inquiry.terms})
+    offering, inquiry = session.offering, with_usual_terms(session, inquiry)
+    item, recent = (
+        offering.items.get(group),
+        session.log.latest_in_group(group, events.DECISION, _RECENT),
+    )
     if inquiry.available is not None or (item and (item.prices or item.lowest or item.highest)):
         return inquiry
     names: set[str] = set()
@@ -39,6 +38,23 @@ def as_usual(session: Session, inquiry: Inquiry) -> Inquiry:
         names.update(listed)
     arms = sorted(map(offering.arm, names.intersection(offering.active_arms)))
     return inquiry._replace(available=tuple(arms) or None)
+
+
+def with_usual_terms(session: Session, inquiry: Inquiry) -> Inquiry:
+    """A later result, such as a till's day with a new cost, comes before the latest decision."""
+    if (group := inquiry.group) is None:
+        return inquiry
+    kinds, item = (
+        (events.DECISION, events.OBSERVATION, events.REWARD),
+        session.offering.items.get(group),
+    )
+    latest = [pull for kind in kinds for pull in session.log.latest_in_group(group, kind, 1)]
+    terms: dict[str, float] = {}
+    for pull in sorted(latest, key=lambda pull: (pull.happened, pull.seq)):
+        own = _own_terms(session, pull)
+        terms = own if pull.kind == events.DECISION else terms | own
+    terms = {name: terms[name] for name in terms if not (item and name in item.terms)}
+    return inquiry._replace(terms={**terms, **inquiry.terms})
 
 
 def _own_terms(session: Session, pull: Event) -> dict[str, float]:

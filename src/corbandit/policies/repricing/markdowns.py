@@ -21,7 +21,7 @@ class LimitedStock(NamedTuple):
 
     left: Floats
     periods: Floats
-    value: Floats  # what one more unit would be worth
+    value: Floats  # what one more unit would be worth, beyond its cost
 
 
 def limited_stock(
@@ -54,9 +54,15 @@ def _value(request: Requests, curve: DemandCurves, demand: float, left: float) -
         ends = np.clip([curve.lowest[0] / _WIDER, curve.highest[0] * _WIDER], *menu[2:])
         prices = np.geomspace(ends[0], ends[1], _POINTS)
     at_latest, *rates = curve.units_at(np.append(curve.latest, prices)[None])[0]
-    units, margins = demand * np.array(rates) / at_latest, prices - request.terms["cost"][0]
+    sunk = float(sunk_costs(request)[0])
+    units, margins = demand * np.array(rates) / at_latest, prices - request.terms["cost"][0] + sunk
 
     def use_at(value: float) -> float:
         return float(units[((margins - value) * units).argmax()])
 
-    return min(shadow_price(use_at, left, prices[-1]), prices[-1])
+    return min(shadow_price(use_at, left, prices[-1]), prices[-1]) - sunk
+
+
+def sunk_costs(requests: Requests) -> Floats:
+    """What a clearance leaves is worth nothing. Other stock that is left keeps its cost."""
+    return np.asarray(requests.terms["cost"] * requests.terms["clearance"])

@@ -37,7 +37,7 @@ def shelf_prices(
     at, curves = requests.situations, belief.curves(requests.situations)
     shown = _shown_prices(requests, curves)
     stock = limited_stock(belief, requests, curves)
-    horizon = np.minimum(_HORIZON / period_length(belief), stock.periods)
+    horizon = np.minimum(_HORIZON / period_length(belief), stock.periods) * (stock.left > 0)
     days, codes = np.floor(np.nan_to_num(at.days)), at.groups.codes
     prices, reach = np.zeros(len(requests)), np.zeros((len(requests), 2))
     for day in np.unique(days):
@@ -64,13 +64,15 @@ def _one_period(
 ) -> tuple[Floats, Floats]:
     """The prices, and the lowest and highest that the shop's rules would allow."""
     tried = np.fmin(curves.lowest, shown.prices), np.fmax(curves.highest, shown.prices)
-    near = np.array([tried[0] / _BEYOND, tried[1] * _BEYOND])
+    lately = np.fmax(curves.usual, shown.prices)  # one odd price long ago is no licence
+    near = np.array([tried[0] / _BEYOND, np.minimum(tried[1], lately * _BEYOND) * _BEYOND])
     aims = allowed_prices(requests, shown, near, in_one_step=False)
     profits = (aims - (requests.terms["cost"] + stock_value)[:, None]) * curves.units_at(aims)
     best = aims[np.arange(len(aims)), profits.argmax(axis=1)]
     signs, luck = _lots(requests, rng)
     wanted = best * np.exp(signs * _trial_sizes(curves, best, horizon))
-    wanted = np.where(np.isnan(curves.first), shown.prices, wanted if final is None else best)
+    stays = np.isnan(curves.first) | (horizon == 0)  # it has never sold, or has none left
+    wanted = np.where(stays, shown.prices, wanted if final is None else best)
     if final is not None:
         wanted = np.where(np.isnan(final), wanted, final)
         near = np.array([wanted, wanted])
@@ -96,7 +98,9 @@ def _trial_sizes(curves: DemandCurves, best: Floats, horizon: Floats) -> Floats:
     """
     elasticity, deviation = curves.elasticity(best)
     steepness = np.maximum(-elasticity, 1.5)
-    repaid = horizon * (deviation**2 / curves.noise / steepness / (steepness - 1)) ** 2
+    repaid = (
+        np.maximum(horizon, 1) * (deviation**2 / curves.noise / steepness / (steepness - 1)) ** 2
+    )
     return np.asarray(_TRIAL * np.sqrt(np.clip(1 - 1 / repaid, ~curves.have_moved / 10, 1)))
 
 
@@ -118,9 +122,9 @@ def _shown_prices(requests: Requests, curves: DemandCurves) -> ShownPrices:
         return ShownPrices(_current_prices(requests, curves.latest), curves.since.copy())
     decided, day, first, was_change = requests.shown.T
     is_later = ~np.isnan(decided) & ~(day <= curves.until)
-    has_moved = is_later & ((was_change > 0) | (decided != curves.latest))
+    has_moved = (is_later & (decided != curves.latest)) | (was_change > 0)
     prices = _current_prices(requests, np.where(is_later, decided, curves.latest))
-    return ShownPrices(prices, np.where(has_moved, first, curves.since))
+    return ShownPrices(prices, np.fmax(np.where(has_moved, first, np.nan), curves.since))
 
 
 def _current_prices(requests: Requests, latest: Floats) -> Floats:

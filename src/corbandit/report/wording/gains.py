@@ -41,9 +41,9 @@ def uplift_sentences(report: Report) -> list[str]:
     pulls = counted(uplift.pulls, nouns.pull) + " outside the holdout" * (not uplift.is_estimate)
     share = "" if uplift.percent is None else f", or {abs(uplift.percent):,.1f}%,"
     return [
-        f"That is {money(abs(uplift.total))}{share} {_more_or_less(uplift.total)} than the "
-        f"baseline would have earned ({interval}). It comes to {money(abs(uplift.mean))} for each "
-        f"of the {pulls}.",
+        f"That is {money(abs(uplift.total))} {_more_or_less(uplift.total)} than the "
+        f"baseline would have earned ({interval}). It comes to {money(abs(uplift.mean))}{share} "
+        f"for each of the {pulls}.",
         *_grounds(uplift),
     ]
 

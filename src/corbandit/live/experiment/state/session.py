@@ -112,7 +112,7 @@ class Session:
                 {
                     name: value
                     for name, value in own.items()
-                    if value or (name == "on_hand" and value == 0)
+                    if value or (name in ("on_hand", "left") and value == 0)
                 }
             ),
         }
