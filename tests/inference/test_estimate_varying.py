@@ -219,7 +219,7 @@ def test_the_command_prints_groups_and_effects(cli, tmp_path):
     asked = ["--feature", "day=category", "--context", "day=Mon", "--group", "south"]
     out = cli("estimate", tmp_path / "coin.json", tmp_path / "log.csv", *asked).out
     starts = [line.split()[:3] for line in out.splitlines()]
-    assert "Best arm so far: b" in out
+    assert "Best arm so far for south: b" in out
     assert ["south", "b", "1,000"] in starts
     assert ["day", "Sat", "share"] in starts
 

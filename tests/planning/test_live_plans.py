@@ -114,6 +114,16 @@ def test_yesterdays_count_of_the_stock_is_not_used_again(start):
         shop.plan(**COLUMNS)
     assert [shop.set_items(stock), shop.set_items(stock)] == [True, False]
     assert shop.plan(**COLUMNS).table["on_hand"].tolist() == [10, 30]
+    later = till(rye=1, tart=1).assign(date=TOMORROW + pd.Timedelta(days=1))
+    shop.observe_table(later, **NAMED)
+    notes = shop.plan(items={"rye": {"on_hand": 4}}, **COLUMNS).table["note"]
+    assert notes.str.contains("no on_hand").tolist() == [False, True]
+
+
+def test_a_first_export_with_several_products_is_read_as_a_plan_reads_it(tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "bakery", BREAD, seed=0)
+    shop.observe_table(history(days=30))
+    assert quantities(shop.plan(**COLUMNS)) == quantities(cb.plan(BREAD, history(days=30)))
 
 
 def test_rows_chosen_by_day_keep_their_terms_and_give_way_to_new_ones(start):

@@ -36,6 +36,8 @@ def test_the_historys_latest_cost_holds_unless_the_item_has_one(sales):
     costed = sales.assign(cost=np.where(sales["date"] < WEEKS[20], 1, 11))
     plan = cb.plan(JUICE, costed, items={"still": {"cost": 13, "highest": 12}}, **NAMED)
     assert list(plan.requests.terms["cost"]) == [11, 13]
+    cheaper = cb.plan(JUICE, costed, items={"moved": {"cost": 2}, "still": {}}, **NAMED)
+    assert any(note.endswith("latest is higher: moved") for note in cheaper.notes)
     assert "its cost is above its highest price" in plan.table["note"][1]
 
 
@@ -111,19 +113,49 @@ def test_only_a_clearance_gives_up_on_the_cost_of_a_surplus(sales):
     assert (kept.price > 8, cleared.price < 7.5, cleared.profit_change > 0) == (True, True, True)
 
 
-@pytest.mark.parametrize("row", [0, 20, 46])
+@pytest.mark.parametrize("rows", [[0], [20], [46], [10, 30]])
 @pytest.mark.parametrize("times", [0.1, 3, 100])
-def test_a_mistyped_price_is_named_and_left_out(sales, row, times):
-    typed = sales.assign(price=sales["price"].mask(sales.index == row, sales["price"] * times))
-    plan = cb.plan(JUICE, typed, **NAMED)
-    assert any("far from the product's others" in note and "'moved'" in note for note in plan.notes)
-    assert plan.table["price"][0] == pytest.approx(9, rel=0.15)
+def test_a_mistyped_price_is_named_and_left_out(sales, rows, times, tmp_path):
+    typed = sales.assign(price=sales["price"].mask(sales.index.isin(rows), sales["price"] * times))
+    table = cb.plan(JUICE, typed, **NAMED).table
+    assert "looks mistyped" in table["note"][0]
+    assert table["price"][0] == pytest.approx(9, rel=0.15)
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(typed[:-2], **NAMED)
+    shop.observe_table(typed[-2:], **NAMED)
+    pd.testing.assert_frame_equal(shop.plan(group="item").table, table)
 
 
-def test_a_deep_cut_that_sold_is_believed(sales):
-    sales = sales.copy()
-    sales.loc[20, ["price", "units"]] = 4, 7800
-    assert not any("left out" in note for note in cb.plan(JUICE, sales, **NAMED).notes)
+@pytest.mark.parametrize(
+    "week",
+    [
+        {"price": 4, "units": 7800},
+        {"price": 4, "units": 600, "sold_out": True},
+        {"price": 24, "units": 450, "cost": 15},
+    ],
+)
+def test_a_far_price_with_something_to_show_for_it_is_believed(sales, week):
+    sales = sales.assign(cost=6, sold_out=False)
+    sales.loc[46, list(week)] = list(week.values())
+    assert cb.plan(JUICE, sales, **NAMED).table["old_price"][0] == week["price"]
+
+
+def test_a_corrected_export_replaces_the_price_and_an_old_one_does_not_undo_it(sales, tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(sales[:-2], **NAMED)
+    shop.plan(group="item")
+    for week in (sales[-2:], sales[-2:].assign(price=11, cost=10.5), sales[-2:]):
+        shop.observe_table(week, **NAMED)
+    table = shop.plan(group="item").table
+    assert (table["old_price"].tolist(), table["price"].min() >= 10.5) == ([11, 11], True)
+
+
+def test_a_weeks_price_stands_all_week(sales, tmp_path):
+    shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)
+    shop.observe_table(sales, **NAMED)
+    planned = shop.plan(group="item").table["price"][1]
+    week = pd.date_range(WEEKS[-1], periods=7)
+    assert {shop.choose(group="still", time=day).value for day in week} == {planned}
 
 
 def test_a_days_price_is_the_one_at_which_most_was_sold(sales):
@@ -135,9 +167,10 @@ def test_a_days_price_is_the_one_at_which_most_was_sold(sales):
 def test_a_slow_sellers_till_has_no_line_for_a_day_without_sales(tmp_path):
     days, names = pd.date_range("2025-01-01", periods=90), ["busy", "slow"]
     units = np.random.default_rng(0).poisson([50, 0.4], (90, 2))
-    units[0] += 1
+    units[[0, 88]] += 1
     whole = pd.DataFrame({"date": days.repeat(2), "item": names * 90, "units": units.ravel()})
     whole["price"] = 10
+    whole = whole.drop(index=176)  # for a busy product, that is a gap in the data
     till, right = whole[whole["units"] > 0], cb.plan(JUICE, whole, **NAMED).table
     pd.testing.assert_frame_equal(cb.plan(JUICE, till, **NAMED).table, right)
     shop = cb.Experiment.create(tmp_path / "shop.db", "juice", JUICE, seed=0)

@@ -222,7 +222,7 @@ def test_a_shops_page_opens_with_what_it_earned():
     expected = [
         "Earned160 over 40 days",
         "+50 (+45.5%)",
-        "1.25 for each of the 40 days outside the holdout",
+        "1.25, or 45.5%, for each of the 40 days outside the holdout",
         "shows that the gain is real",
         "Recommended quantity for rye 0, when rye is rye",
         "Profit over time",
@@ -277,7 +277,7 @@ def test_a_bids_curve_is_its_chance_of_winning():
     [
         ({"uplift": Uplift(1, 0.5, 2, 40, 20, 80, 40, True)}, "only the model's estimate"),
         ({"uplift": Uplift.of(40, (-40, 120), 40, 160, (-9, 89))}, "it narrows to -9.0 to 89.0"),
-        ({"uplift": Uplift.of(-80, (-120, -40), 40, 80, (-99, -61))}, "80, or 50.0%, less than"),
+        ({"uplift": Uplift.of(-80, (-120, -40), 40, 80, (-99, -61))}, "80 less than the baseline"),
         ({"uplift": None}, "too early to compare"),
         ({"concluded": True, "concluded_arm": "24"}, "Concluded: every day gets quantity 24."),
         ({"alerts": ("No result lately.",)}, "No result lately."),

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from itertools import permutations
 from typing import Any
@@ -165,6 +165,12 @@ class Offering:
             if not by_group or None in by_group:
                 raise OptionError('give an arm, or one for each group by name, such as {"rye": 24}')
             return {str(group): self.name(self.arm(arm)) for group, arm in by_group.items()}
+
+    def without_stock(self) -> "Offering":
+        bare = {
+            group: Item(**item.model_dump(exclude=_STOCK)) for group, item in self.items.items()
+        }
+        return replace(self, items=Items(bare))
 
     def changed_items(
         self, source: Any, group: Any, known: Iterable[str], replace: bool, **dialect: Any

@@ -8,7 +8,7 @@ import numpy as np
 
 from corbandit.arrays import Flags, Floats
 from corbandit.errors import DataError, OptionError, listing, unknown
-from corbandit.model.items import Items
+from corbandit.model.items import NO_ITEMS, Items
 from corbandit.model.model import Model
 from corbandit.model.pulls import Pulls
 from corbandit.model.requests import Requests
@@ -80,6 +80,8 @@ def draw_up(
             f"set aside, since they have stopped selling: {listing(stopped)}; to plan one, give "
             "it an on_hand or a new first date among the items"
         )
+    if not (len(rows) or recent.names or items):
+        raise DataError("there is nothing to plan yet; first give some sales, or some items")
     if not len(rows):
         raise DataError(
             "there is nothing to plan, since every item has stopped selling or is outside its "
@@ -91,6 +93,7 @@ def draw_up(
     _check_likes(at.groups, recent, items)
     if strangers := items.strangers(at.groups.tolist()):
         notes.append(f"not among the items, so given the usual terms: {listing(strangers)}")
+    _check_costs(at.groups, history.pulls, items, notes)
     return Agenda(at, _terms(rows, history.pulls, items), rows.arms, tuple(stopped), notes)
 
 
@@ -258,6 +261,15 @@ def _check_likes(groups: Categories, recent: RecentSales, items: Items) -> None:
         like = items[name].like if name in items else None
         if like and like not in known and like not in items:
             raise DataError(f"the items: {name!r}: like: {unknown('item', like, sorted(known))}")
+
+
+def _check_costs(groups: Categories, history: Pulls, items: Items, notes: list[str]) -> None:
+    latest = history.latest_terms(groups, NO_ITEMS).get("cost", np.nan)
+    if dearer := dict.fromkeys(groups[latest > 1.01 * items.column("cost", groups)].tolist()):
+        notes.append(
+            "these were planned on the items' cost, though the history's latest is higher: "
+            f"{listing(map(str, dearer), 5)}"
+        )
 
 
 def _check_days(at: Situations, recent: RecentSales, notes: list[str]) -> None:

@@ -11,6 +11,7 @@ from corbandit.model.requests import Requests
 from corbandit.planning.remarks import BY_HAND, Remarks, first_rows
 from corbandit.policies.repricing.markdowns import limited_stock, sunk_costs
 from corbandit.policies.repricing.price_points import on_ending
+from corbandit.tables.days import day_text
 
 _NOISE = 1e-6
 
@@ -37,6 +38,11 @@ def price_columns(
     remarks.warn(
         belief.is_flat & curves.have_moved & (low < -1) & (high > -1),
         "slope in doubt: sales barely followed the price, perhaps because cuts followed weak sales",
+    )
+    is_counted = ~np.isnan(requests.item_column("on_hand", np.nan))
+    remarks.warn(
+        is_counted & np.isinf(stock.left) & (requests.terms["clearance"] > 0),
+        "no last date to clear its stock by",
     )
     remarks.warn(stock.left == 0, "none left to sell")
     remarks.add(
@@ -69,6 +75,12 @@ def _remark_on_prices(
     remarks.add(is_unknown & moves & is_free, "slope unknown: a trial move")
     remarks.add(is_unknown & ~(moves & is_free), "slope unknown")
     remarks.warn(curves.have_moved & curves.extrapolate(prices), "beyond the prices charged so far")
+    has_slipped = np.isfinite(curves.slipped) & first_rows(requests.situations)
+    remarks.need_look |= has_slipped & (curves.slipped == curves.until)
+    remarks.add(
+        has_slipped,
+        lambda row: f"left out its price on {day_text(curves.slipped[row])}, which looks mistyped",
+    )
 
 
 def _remark_on_rules(remarks: Remarks, old: Floats, requests: Requests, prices: Floats) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import DataError
 from corbandit.model.groups import name_parts
+from corbandit.model.pulls import Pulls
 from corbandit.model.situations import MISSING, Categories, Situations, joined_columns
 from corbandit.phrasing import argument
 from corbandit.tables.days import day_keys, day_text
@@ -65,19 +66,28 @@ def absent_days(
     return Situations(groups, np.concatenate(due)[missed].astype(np.float64))
 
 
-def absence_among_prices(days: TableRows) -> str:
-    """Only a product that often sells just a few can go a period without a sale.
+def slow_sellers(days: Pulls) -> set[str | None]:
+    """The products whose missing periods, in a table of prices, are periods without a sale.
 
-    For busier ones, and in a table that has its zeros, a missing row is missing data.
+    For one that always sells several, and in a table that has its zeros, they are missing data.
     """
-    units = days.pulls.outcomes
-    return "mixed" if 0 < np.fmin.reduce(units) <= 1 else "closed"
+    is_till = not (days.outcomes == 0).any()
+    return set(days.situations.groups[is_till & (days.outcomes <= 1)].tolist())
 
 
-def with_absent_days(days: TableRows, meaning: str | None) -> TableRows:
+def of_groups(days: Situations, names: set[str | None] | None) -> Situations:
+    """With None, all of them."""
+    if names is None:
+        return days
+    return days[days.groups.mapped([of in names for of in days.groups.names], None in names)]
+
+
+def with_absent_days(
+    days: TableRows, meaning: str | None, among: set[str | None] | None = None
+) -> TableRows:
     """The days and, in their places, those that sold nothing. With no meaning, it asks for one."""
     at = days.situations
-    absent = absent_days(at, meaning or "zero", days.group_columns)
+    absent = of_groups(absent_days(at, meaning or "zero", days.group_columns), among)
     if meaning in ("closed", "mixed") and (closed := _closed_days(at.days)):
         days.notes.append(f"{closed}, which counts as closed")
     if not len(absent):

@@ -144,19 +144,25 @@ class Fields:
             return [table.column(header) for header in self.groups]
         if column := self.column(table, "group", "group" in find or "product" in find):
             return [column]
-        columns = []
-        for kind in (SHOP, PRODUCT) if "product" in find else ():
-            fitting = [of for of in self.other_columns(table) if kind.fullmatch(loose(of.name))]
-            columns += fitting[:1]
+        columns = self.product_columns(table, find)
         for column in columns:
             column.note(f"tells the groups apart; {self.naming('group')} picks others")
         return columns
 
-    def finds_products(self, table: Table, find: Collection[str]) -> bool:
-        """Whether a column that nobody named is taken for the products, as in a till's export."""
-        if "product" not in find or "group" in self.named or self.column(table, "group"):
-            return False
-        return any(PRODUCT.fullmatch(loose(of.name)) for of in self.other_columns(table))
+    def product_columns(self, table: Table, find: Collection[str]) -> list[Column]:
+        """Those called like a shop or a product, where no group is given, as in a till's export.
+
+        With "products" in place of "product", they count only if they tell some rows apart.
+        """
+        is_wanted = "product" in find or "products" in find
+        if not is_wanted or "group" in self.named or self.column(table, "group"):
+            return []
+        columns = []
+        for kind in (SHOP, PRODUCT):
+            fitting = [of for of in self.other_columns(table) if kind.fullmatch(loose(of.name))]
+            columns += fitting[:1]
+        varies = "product" in find or any(len(of.verbatim().categories) > 1 for of in columns)
+        return columns if varies else []
 
     def quantity_column(self, table: Table, sales: Column | None) -> Column | None:
         """The units sold. Beside a column of quantities, one called "sales" holds the takings."""
@@ -208,6 +214,8 @@ class Fields:
         if field == "state" and self.words:  # beside a price, a state is more likely Texas
             return (self.words[field],)
         usual, own = _HEADERS.get(field, ()), self.word(field)
+        if field == "time" and self.counts_units and not self.is_stock:
+            usual += ("week", "month")
         return (own, *usual) if self._is_history and field in self.words else (*usual, own)
 
     def _is_taken(self, table: Table, column: Column, field: str) -> bool:

@@ -18,7 +18,7 @@ from corbandit.model.lines.shelf import ShelfLine
 from corbandit.model.model import Model
 from corbandit.phrasing import argument
 from corbandit.tables import layouts, results, sales
-from corbandit.tables.absences import absence_among_prices, with_absent_days
+from corbandit.tables.absences import slow_sellers, with_absent_days
 from corbandit.tables.columns import Column
 from corbandit.tables.days import summed, without_overlaps
 from corbandit.tables.field_names import Fields
@@ -89,14 +89,15 @@ def read_pulls(
         rows = without_overlaps(sales.dated_lines(rows))
         rows = replace(rows, summed_from=rows if keep_lines else None)
         rows, lines = with_blanks_as_none(summed(rows, fields)), len(rows)
-        usual = _usual_absence(rows, len(rows) < lines, has_prices, ask)
+        # Whoever writes down each day's stock would also have written down a 0.
+        is_complete = len(rows) == lines and not np.isnan(rows.pulls.arms).all()
+        usual = "mixed" if has_prices or not ask else "closed" if is_complete else None
+        among = slow_sellers(rows.pulls) if has_prices and not fields.absent else None
         with located(rows.source):
-            rows = with_absent_days(rows, fields.absent or usual)
+            rows = with_absent_days(rows, fields.absent or usual, among)
         rows = rows.only(~np.isnan(rows.pulls.outcomes))
     else:
         rows = _usable(rows, fields, needs)
-    if has_prices:
-        rows = sales.without_price_slips(rows)
     if fields.counts_units:
         rows = sales.with_sell_outs(rows, fields)
     elif rows.states is not None and not states:
@@ -146,15 +147,6 @@ def _joined(parts: list[TableRows], known_groups: Collection[str]) -> TableRows:
     return rows.with_situations(groups=spelt_as(rows.situations.groups, known_groups))
 
 
-def _usual_absence(days: TableRows, were_summed: bool, has_prices: bool, ask: bool) -> str | None:
-    """What a day with no row means, or None if the user must say."""
-    if has_prices:
-        return absence_among_prices(days)
-    # Whoever writes down each day's stock would also have written down a 0.
-    is_complete = not were_summed and not np.isnan(days.pulls.arms).all()
-    return "mixed" if not ask else "closed" if is_complete else None
-
-
 def _finished(rows: TableRows, most: int | None) -> TableRows:
     if most is not None and len(rows) > most:
         raise DataError(f"{rows.source}: more rows than the limit of {most:,}; split it")
@@ -168,7 +160,7 @@ def _lines(given: Table, fields: Fields, needs: _Needs) -> TableRows:
     dates = fields.column(table, "time", "time" in find) if needs.by_day else None
     found = results.find_results(table, fields, needs.by_id, needs.states, "arm" in find)
     is_asked = "time" in fields.named or fields.absent or not needs.ask
-    is_till = is_asked or table is not given or found is None or fields.finds_products(table, find)
+    is_till = is_asked or table is not given or found is None or fields.product_columns(table, find)
     if needs.by_id:
         fields.required(table, "id")
     if found is None and fields.is_stock and dates and not fields.column(table, "arm"):

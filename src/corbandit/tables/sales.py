@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import CorbanditError, DataError
 from corbandit.model.situations import Categories, Situations
 from corbandit.phrasing import argument
@@ -20,8 +19,6 @@ from corbandit.tables.table_rows import TableRows
 
 FILL_IN = "; if a blank means no sale, fill it in"
 _DATE_HEADERS = ("*date*", "day", "*time*", "datum", "created*")
-_FAR_PRICE = 1.6  # times beyond most of a product's prices
-_FEWEST_PRICES = 7  # for one to stand out among
 
 
 def dated_lines(lines: TableRows) -> TableRows:
@@ -65,34 +62,6 @@ def priced(lines: TableRows) -> TableRows:
             + whose(lines, is_unpriced)
         )
     return lines.only(~is_unpriced)
-
-
-def without_price_slips(rows: TableRows) -> TableRows:
-    """A price far from all of its product's others, to which sales barely answered, was mistyped.
-
-    Believed, one such row would show that any price sells.
-    """
-    codes, pulls = rows.situations.groups.codes, rows.pulls
-    prices, units = (pd.Series(of).groupby(codes) for of in (pulls.arms, pulls.outcomes))
-    usual = pulls.arms.clip(*(prices.transform("quantile", of).to_numpy() for of in (0.15, 0.85)))
-    moves = np.log(pulls.arms / usual)
-    answers = np.log((pulls.outcomes + 1) / (units.transform("median").to_numpy() + 1))
-    is_slip = (np.abs(moves) > np.log(_FAR_PRICE)) & (answers * moves > -(moves**2))
-    is_slip &= prices.transform("size").to_numpy() >= _FEWEST_PRICES
-    is_slip &= ~_has_company(codes, np.sign(moves) * (np.abs(moves) > np.log(_FAR_PRICE)))
-    for row in np.flatnonzero(is_slip)[:1].tolist():
-        rows.notes.append(
-            f"left out {is_slip.sum():,} of the rows, whose price is far from the product's others "
-            f"though its sales aren't{whose(rows, is_slip)}; the first is {pulls.arms[row]:g}, in "
-            f"{rows.place(row)}"
-        )
-    return rows.only(~is_slip)
-
-
-def _has_company(codes: Ints, sides: Floats) -> Flags:
-    """Whether the group's row before or after is on the same side. Then the price really moved."""
-    by_group = pd.Series(sides).groupby(codes)
-    return np.asarray((by_group.shift(1) == sides) | (by_group.shift(-1) == sides))
 
 
 def with_sell_outs(rows: TableRows, fields: Fields) -> TableRows:

@@ -22,6 +22,7 @@ class DemandCurves:
     until: Floats  # the day of its latest result
     lowest: Floats  # that has been charged
     highest: Floats
+    slipped: Floats  # the day of the latest price that was taken for a slip, or NaN
     units: Floats  # the mean demand at the first price
     noise: Floats  # the deviation of a period's log units
     mean: Floats  # rows x 3: the log rate at the first price, the slope there, and the bend

@@ -57,6 +57,7 @@ class ShelfForecaster(DemandForecaster):
             past.until[own],
             past.lowest[own],
             past.highest[own],
+            past.slipped[own],
             forecast.mean,
             np.log((high + 1.5) / (low + 0.5)) / 2,
             *regression.weights.joint(series, forms),
@@ -92,4 +93,4 @@ def _range_about(known: Floats, lowest: float, highest: float) -> Floats:
         known = np.array([price for price in (lowest, highest) if 0 < price < np.inf] or [1.0])
     ends = np.clip([known.min() / _BEYOND, known.max() * _BEYOND], lowest, highest)
     grid = np.union1d(np.geomspace(ends[0], ends[1], _MOST_ARMS).round(2), known)
-    return np.unique(np.clip(grid[grid > 0], *ends))
+    return np.unique(np.clip(grid[grid > 0], lowest, highest))

@@ -22,7 +22,8 @@ from corbandit.arrays import Flags, Floats, Ints
 from corbandit.beliefs.belief import Setup
 from corbandit.beliefs.demand.regression import DemandRegression
 from corbandit.beliefs.regression.encoder import Encoder, EncoderPriors
-from corbandit.beliefs.regression.hierarchy import STRANGER, Prior, with_room
+from corbandit.beliefs.regression.hierarchy import STRANGER, Prior
+from corbandit.beliefs.shelf.price_records import PriceRecords
 from corbandit.model.features import Features
 from corbandit.model.pulls import Pulls
 from corbandit.model.situations import Situations
@@ -36,7 +37,6 @@ _STEEPEST = 8.0  # that a margin is taken to imply
 _LEAST_DOUBT = 0.25  # of a slope, whatever the hint
 _PARTS = EncoderPriors(part=Prior(0.1))
 _FEATURES = EncoderPriors(category=Prior(0.05), number=Prior(0.1))
-_USUAL_PACE = 0.05  # at which the usual price follows the prices charged
 _FLUKE, _FLUKE_WORTH = 0.7, 3.0  # the variance of one period's own slope, and that guess's worth
 _SUGGESTED, _DEPARTURE, _HINTED, _BEND, _BENT_DEPARTURE, _FOLLOWING, _UNDRAWN, _INFLATION = range(8)
 _COLUMNS = (  # each one's prior and mean
@@ -56,48 +56,6 @@ def at_prices(situations: Situations, prices: Floats, drawn: Flags | bool = True
     """The situations, as a belief about shelf prices takes them. NaN is the latest price."""
     columns = {PRICE: prices, IS_DRAWN: np.full(len(prices), drawn, np.float64)}
     return replace(situations, context={**situations.context, **columns})
-
-
-class PriceRecords:
-    """What each series has charged. A series with no results has NaN."""
-
-    def __init__(self) -> None:
-        self.first, self.margin, self.lowest, self.highest = np.full((4, 1), np.nan)
-        self.usual, self.until = np.full((2, 1), np.nan)  # and the day of its latest result
-        self.latest, self.since = np.full((2, 1), np.nan)  # and the day that it changed to that
-        self._undrawn = np.zeros((1, 2))  # the sum of such prices' moves, and their number
-        self._periods = np.zeros(1)
-        self._index = np.zeros(1)  # the mean move of all usual prices, since the series began
-
-    def note(self, series: Ints, day: float, pulls: Pulls, costs: Floats) -> None:
-        for name, column in vars(self).items():
-            setattr(self, name, with_room(column, series.max() + 1))
-        prices = pulls.arms
-        new = np.isnan(self.first[series])
-        self.first[series[new]] = self.usual[series[new]] = prices[new]
-        steps = np.log(prices / self.usual[series]) * _USUAL_PACE
-        self.usual[series] *= np.exp(steps)
-        self._periods[series] += 1
-        is_settled = self._periods[series] > 1 / _USUAL_PACE  # its first price may have been odd
-        self._index[~np.isnan(self.first)] += (steps * is_settled).mean()
-        self.margin[series[new]] = 1 - costs[new] / prices[new]
-        self.since[series[~new & (prices != self.latest[series])]] = day
-        self.latest[series], self.until[series] = prices, day
-        np.fmin.at(self.lowest, series, prices)
-        np.fmax.at(self.highest, series, prices)
-        moves = np.c_[self.moves(series, prices), np.ones(len(series))]
-        np.add.at(self._undrawn, series, moves * ~pulls.chosen[:, None])
-
-    def moves(self, series: Ints, prices: Floats) -> Floats:
-        return np.asarray(np.nan_to_num(np.log(prices / self.first[series])))
-
-    def inflation(self, series: Ints) -> Floats:
-        return self._index[series]
-
-    def undrawn_moves(self, series: Ints) -> Floats:
-        """Their mean. If prices followed demand, that one went with a usual demand."""
-        sums, counts = self._undrawn[series].T
-        return np.asarray(sums / np.maximum(counts, 1))
 
 
 def _steepness(margins: Floats) -> tuple[Floats, Floats, Floats]:
@@ -133,10 +91,11 @@ class PricedRegression(DemandRegression):
         costs = self._items.column("cost", at.groups, self._cost)
         own = pulls.terms.get("cost", costs)
         series = self.weights.enrol(at.groups)
-        self.prices.note(series, day, pulls, np.where(np.isnan(own), costs, own))
+        is_believed = self.prices.note(series, day, pulls, np.where(np.isnan(own), costs, own))
         self._parts.note(at)
         self._features.note(at)
-        super().learn(day, replace(pulls, situations=at_prices(at, pulls.arms, pulls.chosen)))
+        priced = at_prices(at, pulls.arms, pulls.chosen)
+        super().learn(day, replace(pulls, situations=priced, counts=pulls.counts * is_believed))
         self._renew_flukes(np.unique(series))
         self._review_flatness(series, at)
 

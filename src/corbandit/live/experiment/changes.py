@@ -97,8 +97,10 @@ def new_terms(session: Session, terms: Mapping[str, object]) -> Draft:
 
 def new_items(session: Session, source: Any, group: Any, replaces: bool, dialect: Any) -> Draft:
     old, settings, groups = session.offering, session.settings, session.log.groups()
-    items = old.changed_items(source, group, groups, replaces, **dialect)
-    if items == old.items and not stock_is_out_of_date(session):  # a new count may be the same
+    is_stale = stock_is_out_of_date(session)  # then only what is counted anew has a count
+    kept = old.without_stock() if is_stale else old
+    items = kept.changed_items(source, group, groups, replaces, **dialect)
+    if items == old.items and not is_stale:
         return None
     if not old.items:
         check_varying(old.policy)

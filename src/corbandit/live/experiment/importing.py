@@ -42,12 +42,13 @@ def read_results(
     find = [] if by_id else ["key", "time"]
     if not (by_id or (offering.policy and offering.policy.proves)):  # a proof needs one mix
         find += ["customer", "group", "terms"]
-    has_products = isinstance(offering.model.line, StockLine) and bool(offering.items or groups)
+        if isinstance(offering.model.line, StockLine):
+            find.append("product" if offering.items or groups else "products")
     return read_pulls(
         offering.current_model,
         source,
         features=None if by_id else offering.features,
-        find=[*find, *["product"] * (has_products and "group" in find)],
+        find=find,
         by_id=by_id,
         complete=True,
         items=offering.items,

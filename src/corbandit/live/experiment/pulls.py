@@ -46,14 +46,18 @@ class StandingPull(NamedTuple):
 
 
 def stock_is_out_of_date(session: Session) -> bool:
-    """Whether a period that was planned from the items' latest count has had its sales since."""
-    summary = session.summary
-    if not any(item.on_hand is not None for item in session.offering.items.values()):
+    """Whether sales have come in for a period after the items' latest count, or planned from it."""
+    offering, summary = session.offering, session.summary
+    is_counted = any(item.on_hand is not None for item in offering.items.values())
+    if not (is_counted and isinstance(offering.model.line, StockLine)):
         return False
-    return any(
-        "on_hand" in (first.content or {}) and later and later[-1].results is not None
-        for first, *later in session.log.histories(summary.items[-1], summary.head, summary.head)
-    )
+    counted = session.log.at(summary.items[-1])
+    for first, *later in session.log.histories(counted.seq, summary.head, summary.head):
+        is_later = first.happened != first.time and first.happened > counted.time
+        has_result = [first, *later][-1].results is not None
+        if has_result and (is_later or "on_hand" in (first.content or {})):
+            return True
+    return False
 
 
 def standing_pulls(session: Session) -> Iterator[StandingPull]:

@@ -27,7 +27,7 @@ from corbandit.model.names import MAX_TEXT, as_name
 from corbandit.model.situations import Situations
 from corbandit.store import events
 from corbandit.store.events import Event
-from corbandit.tables.absences import absence_among_prices, absent_days, described, with_context
+from corbandit.tables.absences import absent_days, described, of_groups, slow_sellers, with_context
 from corbandit.tables.days import UNTIMED, minutes_of
 from corbandit.tables.table_rows import TableRows
 
@@ -59,10 +59,11 @@ def day_reports(
 
     has_stock = not np.isnan(table.pulls.arms).all()
     is_till = isinstance(session.offering.model.line, StockLine) and not has_stock
-    meaning = absent or ("mixed" if is_till else "closed")
-    if has_prices := is_shelf(session.offering.model):
-        meaning = absent or absence_among_prices(table.summed_from or table)
+    has_prices = is_shelf(session.offering.model)
+    meaning = absent or ("mixed" if is_till or has_prices else "closed")
     unsold = _unsold(session, table, stored, sold, meaning)
+    if has_prices and not absent:
+        unsold = of_groups(unsold, _slow_sellers(table, stored))
     prices = _known_prices(session, table, stored) if has_prices and len(unsold) else {}
     for at in unsold.settings(table.features):
         day = at.group, int(at.time or 0)
@@ -72,7 +73,7 @@ def day_reports(
             earlier = (prices.get((at.group, number)) for number in count(day[1], -1))
             fields["arm"] = as_name(next(filter(None, earlier)))  # a series starts with a known day
         reports[day] = DayReport(fields | {"outcome": 0}, table.source, None)
-    if len(unsold) > len(table) - len(sold):
+    if len(unsold) > max(len(table) - len(sold), 0):
         notes.append(f"with what was stored before, {described(unsold)}, and sold nothing")
     if met := sum(stored[day][0].was_chosen for day in reports.keys() & stored.keys()):
         notes.append(f"{met:,} of the days had a plan, and count as its result")
@@ -106,6 +107,12 @@ def _stored_days(session: Session) -> dict[GroupDay, list[Event]]:
     return days
 
 
+def _slow_sellers(table: TableRows, stored: Mapping[GroupDay, list[Event]]) -> set[str | None]:
+    """By the export, or by a stored day that sold a single unit."""
+    known = {group for (group, _), history in stored.items() if history[-1].outcome == "1"}
+    return known | slow_sellers((table.summed_from or table).pulls)
+
+
 def _known_prices(
     session: Session, table: TableRows, stored: Mapping[GroupDay, list[Event]]
 ) -> dict[GroupDay, float | None]:
@@ -134,7 +141,9 @@ def _merged(
         return _repeat(history), None
     known = _known_lines(session, history, new)
     lines = _union(known, new, history)
-    if latest and latest.results is not None and lines == known:
+    is_whole = _total(new) == _total(known)
+    is_revised = is_whole and not any(_agrees(session, of, table, row) for of in history)
+    if latest and latest.results is not None and lines == known and not is_revised:
         return _repeat(history), None
 
     units, stock = max(_total(lines), 0), float(table.pulls.arms[row])
@@ -160,6 +169,18 @@ def _merged(
     elif latest:
         fields["key"] = history[0].key
     return fields, lines
+
+
+def _agrees(session: Session, event: Event, table: TableRows, row: int) -> bool:
+    """Whether a stored result has this row's shelf price, cost and sell-out."""
+    if event.results is None or not is_shelf(session.offering.model):
+        return event.results is not None
+    terms = session.offering.model.line_under(event.parsed(event.terms) or {}).all_terms.items()
+    return (
+        math.isclose(session.arm_of(event) or 0, table.pulls.arms[row])
+        and table.terms_of(row).items() <= terms
+        and bool(event.sold_out or not table.pulls.sold_out[row])
+    )
 
 
 def _observation(table: TableRows, at: Setting) -> dict[str, Any]:

@@ -44,10 +44,8 @@ def with_usual_terms(session: Session, inquiry: Inquiry) -> Inquiry:
     """A later result, such as a till's day with a new cost, comes before the latest decision."""
     if (group := inquiry.group) is None:
         return inquiry
-    kinds, item = (
-        (events.DECISION, events.OBSERVATION, events.REWARD),
-        session.offering.items.get(group),
-    )
+    kinds = events.DECISION, events.OBSERVATION, events.REWARD, events.CORRECTION
+    item = session.offering.items.get(group)
     latest = [pull for kind in kinds for pull in session.log.latest_in_group(group, kind, 1)]
     terms: dict[str, float] = {}
     for pull in sorted(latest, key=lambda pull: (pull.happened, pull.seq)):

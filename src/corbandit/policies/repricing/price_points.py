@@ -9,7 +9,7 @@ from corbandit.model.requests import Requests
 
 _POINTS = 41  # that are weighed on an open range
 _CENT = 0.01
-_LEAST_WHOLE = 100  # a whole price of this much, as in yen, stays whole
+_LEAST_WHOLE = 50  # a whole price of this much, as in yen, stays whole
 _NOISE = 1e-9
 
 

@@ -4,8 +4,9 @@ Half of the items move up and half down, so that a good or a bad week isn't take
 item moves only for as long as what that teaches would repay what it costs.
 """
 
+from dataclasses import replace
+
 import numpy as np
-from pandas.util import hash_array
 
 from corbandit.arrays import Floats
 from corbandit.beliefs.shelf.curves import DemandCurves
@@ -14,12 +15,13 @@ from corbandit.errors import DataError
 from corbandit.model.requests import Requests
 from corbandit.policies.allocations import Allocations
 from corbandit.policies.ordering.horizons import period_length
-from corbandit.policies.repricing.markdowns import limited_stock
+from corbandit.policies.repricing.markdowns import limited_stock, sunk_costs
 from corbandit.policies.repricing.price_points import ShownPrices, allowed_prices
 
 _BEYOND = 1.2  # a price goes at most so many times beyond those that the item has had
 _TRIAL = 0.11  # the largest move, in the log of the price
 _HORIZON = 100.0  # days in which a move must repay its cost
+_FARTHEST = 366  # periods after the latest result
 
 
 def shelf_prices(
@@ -35,7 +37,7 @@ def shelf_prices(
     """
     belief.check_costs(requests)
     at, curves = requests.situations, belief.curves(requests.situations)
-    shown = _shown_prices(requests, curves)
+    shown, requests = _shown_prices(requests, curves), _with_standing_prices(belief, requests)
     stock = limited_stock(belief, requests, curves)
     horizon = np.minimum(_HORIZON / period_length(belief), stock.periods) * (stock.left > 0)
     days, codes = np.floor(np.nan_to_num(at.days)), at.groups.codes
@@ -109,11 +111,34 @@ def _lots(requests: Requests, rng: np.random.Generator) -> tuple[Floats, Floats]
 
     They go by the groups' names, so the rows' order changes nothing, and a missing group little.
     """
+    from pandas.util import hash_array  # simulations start without pandas
+
     names = np.array([name or "" for name in requests.situations.groups.tolist()], object)
     keys, places = np.unique(hash_array(names), return_inverse=True)
     order, luck = (hash_array(keys ^ salt) for salt in rng.integers(2**64, size=2, dtype=np.uint64))
     is_up = order.argsort().argsort() < (len(keys) + rng.integers(2)) // 2
     return np.where(is_up, 1.0, -1.0)[places], luck[places] / 2.0**64
+
+
+def _with_standing_prices(belief: ShelfForecaster, requests: Requests) -> Requests:
+    """A week's or a month's price stands for all of its days."""
+    if requests.shown is None or period_length(belief) == 1:
+        return requests
+    decided, day = requests.shown.T[:2]
+    starts = belief.coming_days(_FARTHEST)
+    is_same = starts.searchsorted(day, "right") == starts.searchsorted(
+        requests.situations.days, "right"
+    )
+    stands = (
+        is_same
+        & (day >= starts[0])
+        & (day < starts[-1])
+        & (decided >= requests.terms["cost"] - sunk_costs(requests))
+    )
+    pairs = zip(requests.menu_of.tolist(), decided.tolist(), strict=True)
+    stands &= [requests.menus[menu].allows(price) for menu, price in pairs]
+    fixed = np.full(len(requests), np.nan) if requests.fixed is None else requests.fixed
+    return replace(requests, fixed=np.where(stands & np.isnan(fixed), decided, fixed))
 
 
 def _shown_prices(requests: Requests, curves: DemandCurves) -> ShownPrices:
