@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import corbandit as cb
+from corbandit.report.experiment_page import render_html
 
 JUICE = cb.problems.shelf_pricing(cost=6)
 NAMED = {"time": "date", "group": "item", "arm": "price", "outcome": "units"}
@@ -124,6 +125,8 @@ def test_a_mistyped_price_is_named_and_left_out(sales, rows, times, tmp_path):
     shop.observe_table(typed[:-2], **NAMED)
     shop.observe_table(typed[-2:], **NAMED)
     pd.testing.assert_frame_equal(shop.plan(group="item").table, table)
+    shop.observe_table(sales[-2:].assign(date=WEEKS[-1], price=[150, 10]), **NAMED)
+    assert shop.plan(group="item").table["price"][0] == pytest.approx(9, rel=0.15)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +159,7 @@ def test_a_weeks_price_stands_all_week(sales, tmp_path):
     planned = shop.plan(group="item").table["price"][1]
     week = pd.date_range(WEEKS[-1], periods=7)
     assert {shop.choose(group="still", time=day).value for day in week} == {planned}
+    assert "Profit a week" in render_html(shop.report())
 
 
 def test_a_days_price_is_the_one_at_which_most_was_sold(sales):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from corbandit.evaluate.backtests.scores import ACTUAL, BASELINE, BEST_FIXED, RIVALS, Backtest
 from corbandit.report import charts
-from corbandit.report.nouns import Nouns, backtest_nouns
+from corbandit.report.nouns import Nouns, nouns_for
 from corbandit.report.pages import render_page
 from corbandit.report.wording.formats import amounts_between
 
@@ -52,7 +52,7 @@ def render_backtest(result: Backtest) -> str:
 
 
 def _nouns(result: Backtest) -> Nouns:
-    return backtest_nouns(result.problem, result.period_days)
+    return nouns_for(result.problem, result.period_days)
 
 
 def _main_rival(result: Backtest) -> str:

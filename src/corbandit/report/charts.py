@@ -10,7 +10,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from corbandit.report.experiment import Report
-from corbandit.report.nouns import nouns_for
 from corbandit.report.wording.formats import period_start
 from corbandit.report.wording.gains import earning_period
 from corbandit.report.wording.influences import DemandCurve
@@ -86,7 +85,7 @@ def earning_charts(report: Report) -> tuple[LineChart, LineChart | None]:
 
 
 def traffic_chart(report: Report) -> TrafficChart:
-    used, nouns = [arm for arm in report.arms if arm.decisions], nouns_for(report.problem)
+    used, nouns = [arm for arm in report.arms if arm.decisions], report.nouns
     used.sort(key=lambda arm: (arm.name != report.recommended, -arm.decisions))
     legend = [(colour, arm.name, arm.decisions) for colour, arm in enumerate(used[:_COLOURS])]
     colour_of = {name: colour for colour, name, _ in legend}

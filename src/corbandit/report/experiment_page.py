@@ -2,7 +2,6 @@
 
 from corbandit.report import charts
 from corbandit.report.experiment import Report
-from corbandit.report.nouns import nouns_for
 from corbandit.report.pages import render_page
 from corbandit.report.wording import formats, verdicts
 
@@ -13,7 +12,7 @@ def render_html(report: Report) -> str:
         "experiment.html",
         report=report,
         charts=charts,
-        nouns=nouns_for(report.problem),
+        nouns=report.nouns,
         level=f"{report.level:.0%}",
         amount=formats.amounts(report),
         best=verdicts.recommended_arm(report),

@@ -29,12 +29,7 @@ _BY_PROBLEM: dict[str | None, Nouns] = {
 }
 
 
-def nouns_for(problem: str | None) -> Nouns:
-    return _BY_PROBLEM.get(problem, _PLAIN)
-
-
-def backtest_nouns(problem: str | None, period_days: float) -> Nouns:
-    """A history of stock may go by weeks or months."""
-    if period_days == 1:
-        return nouns_for(problem)
-    return nouns_for(problem)._replace(pull="week" if period_days == 7 else "month")
+def nouns_for(problem: str | None, period_days: float = 1) -> Nouns:
+    """Stock and shelf prices may go by weeks or months."""
+    nouns = _BY_PROBLEM.get(problem, _PLAIN)
+    return nouns._replace(pull={1: nouns.pull, 7: "week"}.get(round(period_days), "month"))

@@ -50,7 +50,7 @@ class PriceRecords:
     def _are_slips(self, series: Ints, pulls: Pulls, costs: Floats) -> Flags:
         """Believed, one far price with usual sales would show that any price sells.
 
-        It is real if it was chosen, the shelf ran empty, the cost moved too, or it sells again.
+        It is real if the shelf ran empty, the cost moved too, or it sells again.
         """
         prices, move = pulls.arms, np.log(pulls.arms / self.usual[series])
         is_far = np.log(np.fmax(prices / self.highest[series], self.lowest[series] / prices)) > _FAR
@@ -58,7 +58,7 @@ class PriceRecords:
         is_odd = is_far & (answer * move > -_LEAST_ANSWER * move**2)
         cost_move = np.log((costs + 1e-9) / (self._cost[series] + 1e-9))
         is_back = (np.abs(np.log(prices / self.slip[series])) < _FAR) & (pulls.outcomes > 0)
-        is_real = pulls.chosen | pulls.sold_out | (cost_move * move > move**2 / 2)
+        is_real = pulls.sold_out | (cost_move * move > move**2 / 2)
         self.first[series[is_odd & is_back & (self._periods[series] == 1)]] = np.nan  # it was that
         return np.asarray(is_odd & ~is_back & ~is_real)
 

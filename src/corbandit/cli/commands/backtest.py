@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 from corbandit.cli import arguments as shared
 from corbandit.cli import rehearsing, table_options
 from corbandit.cli.terminal import figure, interval, print_json, print_table, progress_bar, say
-from corbandit.report.nouns import backtest_nouns
+from corbandit.report.nouns import nouns_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,7 +145,7 @@ def backtest(
 
 
 def _print_backtest(name: str, result: "Backtest") -> None:
-    nouns, totals = backtest_nouns(result.problem, result.period_days), result.totals("group")
+    nouns, totals = nouns_for(result.problem, result.period_days), result.totals("group")
     groups = len(totals)
     within = f" in {groups:,} groups" if groups > 1 else ""
     within += f"; a {nouns.pull} is one group's" * (groups > 1 and result.problem == "stocking")
@@ -162,7 +162,7 @@ def _print_backtest(name: str, result: "Backtest") -> None:
 
 
 def _print_forecasts(name: str, result: "ShelfBacktest") -> None:
-    period = backtest_nouns("shelf_pricing", result.period_days).pull
+    period = nouns_for("shelf_pricing", result.period_days).pull
     say(f"{name}: {len(result.table):,} forecasts, a {period} ahead, at the prices charged\n")
     rows = [(of, f"{at.error:.1%}", f"{at.coverage:.0%}") for of, at in result.scores.items()]
     print_table(("Method", "Error, of the units sold", "80% range covers"), rows)
@@ -175,7 +175,7 @@ def _print_forecasts(name: str, result: "ShelfBacktest") -> None:
 
 
 def _print_scores(result: "Backtest") -> None:
-    nouns, scores = backtest_nouns(result.problem, result.period_days), result.scores.values()
+    nouns, scores = nouns_for(result.problem, result.period_days), result.scores.values()
     columns = {
         "Method": list(result.scores),
         nouns.mean_reward: [figure(score.profit) for score in scores],
@@ -195,7 +195,7 @@ def _print_scores(result: "Backtest") -> None:
 
 
 def _print_gains(result: "Backtest") -> None:
-    first, nouns = next(iter(result.scores)), backtest_nouns(result.problem, result.period_days)
+    first, nouns = next(iter(result.scores)), nouns_for(result.problem, result.period_days)
     for rival, gain in result.gains.items():
         base = result.scores[rival].profit
         share = f"{gain.mean / base:+.1%}; " if base > 0 else ""

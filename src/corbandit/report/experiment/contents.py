@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from corbandit.analysis.estimation.elasticities import Elasticity as Elasticity
 from corbandit.analysis.uplift import Uplift
 from corbandit.beliefs.belief import Effect
+from corbandit.report.nouns import Nouns, nouns_for
 
 # What keeps a choice from where the results point: an end of its list, the step limit, or a
 # shelf price's being beyond all that have been charged.
@@ -173,6 +174,11 @@ class Report:
     concluded_arm: str | None = None  # None where each context gets its best
     alerts: tuple[str, ...] = ()  # all that an operator should hear of, with the `warning`
     clock_repairs: tuple[ClockRepair, ...] = ()  # that the log records
+    period_days: float = 1  # how long one decision on stock or a shelf price lasts
+
+    @property
+    def nouns(self) -> Nouns:
+        return nouns_for(self.problem, self.period_days)
 
     def summary(self) -> dict[str, Any]:
         """Every field, ready for JSON: times in ISO 8601, and durations in seconds."""

@@ -12,6 +12,7 @@ from corbandit.analysis.estimation.estimates import Estimate
 from corbandit.analysis.estimation.from_outlook import estimate_from_outlook
 from corbandit.arrays import Floats
 from corbandit.beliefs.belief import Outlook
+from corbandit.beliefs.forecasts import Forecaster
 from corbandit.errors import unknown
 from corbandit.live.experiment.accounts import Accounts
 from corbandit.live.experiment.pulls import standing_pulls
@@ -24,6 +25,7 @@ from corbandit.model.features import Context, Setting
 from corbandit.model.names import numeric_value
 from corbandit.model.times import MICROSECOND, to_datetime
 from corbandit.policies.auto import start_auto
+from corbandit.policies.ordering.horizons import period_length
 from corbandit.report.experiment import alerts
 from corbandit.report.experiment.census import Census
 from corbandit.report.experiment.contents import (
@@ -91,6 +93,7 @@ class Reporter:
             *findings,
             *alerts.clock(session.now, summary.time),
         )
+        belief = self._viewpoint.belief
         report = Report(
             name=name,
             description=offering.current_model.description,
@@ -128,7 +131,7 @@ class Reporter:
             context=offering.features.by_name(self._setting.context),
             group=group,
             groups=() if keeps else groups,
-            effects=tuple(self._viewpoint.belief.effects(group)),
+            effects=tuple(belief.effects(group)),
             curve=_curve(view.outlook) if self._problem else (),
             baseline=own.baseline,
             holdout=holdout_share(session, self._pulls),
@@ -143,6 +146,7 @@ class Reporter:
             concluded_arm=summary.concluded_arm,
             alerts=tuple(alert.message for alert in all_alerts),
             clock_repairs=tuple(map(_clock_repair, map(session.log.at, summary.clock_repairs))),
+            period_days=period_length(belief) if isinstance(belief, Forecaster) else 1,
         )
         return report, findings
 

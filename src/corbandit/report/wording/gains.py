@@ -19,7 +19,7 @@ def earnings(report: Report) -> list[str]:
 
 def earning_pulls(report: Report) -> str | None:
     """Such as "from 300 customers"."""
-    pulls, nouns = sum(period.pulls for period in report.earnings), nouns_for(report.problem)
+    pulls, nouns = sum(period.pulls for period in report.earnings), report.nouns
     if not pulls:
         return None
     if nouns.pull != "day":
@@ -29,7 +29,7 @@ def earning_pulls(report: Report) -> str | None:
 
 
 def uplift_sentences(report: Report) -> list[str]:
-    uplift, nouns = report.uplift, nouns_for(report.problem)
+    uplift, nouns = report.uplift, report.nouns
     if uplift is None:
         has_baseline = report.baseline or any(group.baseline for group in report.groups)
         return ["It is too early to compare that with the baseline."] if has_baseline else []

@@ -3,7 +3,7 @@
 from corbandit.errors import listing
 from corbandit.model.names import as_name
 from corbandit.report.experiment import ArmReport, Elasticity, GroupReport, Report
-from corbandit.report.nouns import Nouns, nouns_for
+from corbandit.report.nouns import Nouns
 from corbandit.report.wording.formats import (
     amounts,
     counted,
@@ -36,7 +36,7 @@ def setting(report: Report) -> str:
     if report.context:
         given = (f"{name} is {as_name(value)}" for name, value in report.context.items())
         return f", when {' and '.join(given)}"
-    pull = nouns_for(report.problem).pull
+    pull = report.nouns.pull
     return f", {'on' if pull == 'day' else 'for'} a typical {pull}" if report.features else ""
 
 
@@ -48,7 +48,7 @@ def verdict(report: Report) -> str:
         return "No results count yet."
     if _has_only_sales(report):
         return "No price can be inferred yet."
-    noun = nouns_for(report.problem).arm
+    noun = report.nouns.arm
     if report.elasticity and not _has_moved(report.elasticity):
         return "The price has never moved, so what another would sell isn't known yet."
     if report.limit == "untried":
@@ -74,7 +74,7 @@ def verdict(report: Report) -> str:
 
 def reasons(report: Report) -> list[str]:
     """The sentences behind the verdict."""
-    best, amount, nouns = recommended_arm(report), amounts(report), nouns_for(report.problem)
+    best, amount, nouns = recommended_arm(report), amounts(report), report.nouns
     if _has_only_sales(report):
         return [
             "Every result so far is a sale.",
@@ -142,7 +142,7 @@ def ending(report: Report) -> str | None:
     """What a concluded experiment serves."""
     if not report.concluded:
         return None
-    nouns = nouns_for(report.problem)
+    nouns = report.nouns
     served = (
         f"{nouns.arm} {report.concluded_arm}"
         if report.concluded_arm
@@ -177,7 +177,7 @@ def tallies(report: Report) -> list[tuple[str, int]]:
 
 
 def settings(report: Report) -> list[tuple[str, str]]:
-    nouns = nouns_for(report.problem)
+    nouns = report.nouns
     rows = [("Policy", report.policy)]
     own = own_terms(report) if spans_groups(report) else []
     rows += [

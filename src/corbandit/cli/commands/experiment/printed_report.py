@@ -10,7 +10,6 @@ from corbandit.cli.terminal import print_table, say
 from corbandit.errors import listing
 from corbandit.model.names import as_name
 from corbandit.report.experiment import Report
-from corbandit.report.nouns import nouns_for
 from corbandit.report.wording import formats, gains, influences, verdicts
 
 T = TypeVar("T")
@@ -42,7 +41,7 @@ def print_report(found: Report) -> None:
 
 
 def _print_verdict(found: Report) -> None:
-    nouns, best = nouns_for(found.problem), verdicts.recommended_arm(found)
+    nouns, best = found.nouns, verdicts.recommended_arm(found)
     noun, groups = nouns.arm, formats.counted(len(found.groups), nouns.group)
     if found.observations and verdicts.spans_groups(found):
         say(f"Each of the {groups} has its own best {noun}; --group shows one.")
@@ -60,7 +59,7 @@ def _print_verdict(found: Report) -> None:
 
 
 def _print_groups(found: Report) -> None:
-    nouns, groups = nouns_for(found.problem), verdicts.largest_groups(found)[:_GROUPS_SHOWN]
+    nouns, groups = found.nouns, verdicts.largest_groups(found)[:_GROUPS_SHOWN]
     columns = {
         nouns.group.capitalize(): [group.name for group in groups],
         f"Best {nouns.arm}": [group.recommended for group in groups],
@@ -85,7 +84,7 @@ def _print_groups(found: Report) -> None:
 
 def _print_effects(found: Report) -> None:
     effects = influences.clear_effects(found)
-    say(f"\nAgainst a typical {nouns_for(found.problem).pull}, with {found.level:.0%} intervals:")
+    say(f"\nAgainst a typical {found.nouns.pull}, with {found.level:.0%} intervals:")
     for effect in effects[:_ROWS_SHOWN]:
         sentence = influences.effect_sentence(effect, found.problem)
         say(f"  {sentence} ({influences.effect_interval(effect)}).")
@@ -96,7 +95,7 @@ def _print_effects(found: Report) -> None:
 
 
 def _print_arms(found: Report) -> None:
-    nouns, amount = nouns_for(found.problem), formats.amounts(found)
+    nouns, amount = found.nouns, formats.amounts(found)
     shown, rest = verdicts.leading_arms(found, _ROWS_SHOWN)
     rows = [
         (
@@ -124,7 +123,7 @@ def _print_curve(found: Report) -> None:
         for *_, point in _runs(curve.points)
     ]
     say()
-    noun = nouns_for(found.problem).arm.capitalize()
+    noun = found.nouns.arm.capitalize()
     print_table((noun, curve.meaning, f"{found.level:.0%} interval"), rows)
 
 
@@ -145,7 +144,7 @@ def _print_mix(found: Report) -> None:
 
 
 def _print_earnings(found: Report) -> None:
-    nouns, length, rows = nouns_for(found.problem), gains.earning_period(found), []
+    nouns, length, rows = found.nouns, gains.earning_period(found), []
     for periods in _runs([period for period in found.earnings if period.pulls], length):
         earned = sum(period.reward for period in periods)
         usual = sum(period.baseline or 0 for period in periods)
