@@ -259,4 +259,5 @@ def test_the_leaders_interval_covers_nine_times_in_ten(world):
         found = cb.estimate(model, log, draws=400)
         leader = found.arms[found.best_arm]
         covered.append(leader.low <= truths[model.arm_index(found.best_arm)] <= leader.high)
+    print(f"{world.__name__}: {np.mean(covered):.0%} covered")
     assert np.mean(covered) >= 0.9
