@@ -32,6 +32,7 @@ import corbandit as cb
 
 HERE = Path(__file__).parents[1]
 HOST = "127.0.0.1"
+TOKEN = uuid.uuid4().hex
 CLIENTS = (1, 16)
 TURNS = 4  # the servers take turns, so that a change in the machine's load hits them all
 SCENARIO = cb.Scenario.load("price-coffee")
@@ -78,7 +79,7 @@ class Client:
         body, start = json.dumps(content), time.perf_counter()
         self.writer.write(
             f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\nContent-Type: application/json\r\n"
-            f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
+            f"Authorization: Bearer {TOKEN}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
         )
         head = await self.reader.readuntil(b"\r\n\r\n")
         reply = await self.reader.readexactly(int(head.split(b"content-length:")[1].split()[0]))
@@ -159,7 +160,11 @@ def start_sides(stack, new_store, checkouts):
 
     def environment(checkout):
         store, source = stack.enter_context(new_store()), str(checkout.resolve() / "src")
-        return os.environ | {"CORBANDIT_STORE": store, "CORBANDIT_TOKEN": "", "PYTHONPATH": source}
+        return os.environ | {
+            "CORBANDIT_STORE": store,
+            "CORBANDIT_TOKEN": TOKEN,
+            "PYTHONPATH": source,
+        }
 
     uvicorn = ("uvicorn", "service_load:bare_app", "--factory", "--log-level", "warning")
     sides = {"bare route": (stack.enter_context(serving(environment(HERE), *uvicorn)), add_row)}
@@ -167,10 +172,7 @@ def start_sides(stack, new_store, checkouts):
         variables = environment(checkout)
         create = ["experiment", "create", variables["CORBANDIT_STORE"], "coffee", "price-coffee"]
         subprocess.check_output([sys.executable, "-m", "corbandit", *create], env=variables)
-        sides[name] = (
-            stack.enter_context(serving(variables, "corbandit", "serve", "--no-token")),
-            sell,
-        )
+        sides[name] = stack.enter_context(serving(variables, "corbandit", "serve")), sell
     return sides
 
 
