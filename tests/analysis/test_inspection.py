@@ -65,6 +65,7 @@ def test_what_needs_no_mix_is_the_same_without_one():
     assert full["reasons"] == {}
 
 
+@pytest.mark.slow
 def test_rmd_levels_off_under_its_bound():
     scenario = cb.Scenario.load("invertible")
     bound = cb.inspect(scenario).rmd_regret_bound

@@ -62,6 +62,7 @@ def test_a_coarse_ladder_freezes_no_price():
     assert set(planned(history, cost=1.9, ending=0.99).table.price) == {1.99, 2.99, 3.99}
 
 
+@pytest.mark.slow
 def test_cuts_that_followed_weak_demand_bring_no_rise_without_limit():
     """The true slope is -3, so 9 is best. In the history, a cut always came with a weak spell."""
     weak = np.random.default_rng(2).random((30, 20)) < 0.3
@@ -77,6 +78,7 @@ def test_cuts_that_followed_weak_demand_bring_no_rise_without_limit():
 
 
 @pytest.mark.parametrize("cost", [5, 8])
+@pytest.mark.slow
 def test_goods_that_really_ignore_their_price_are_not_called_elastic(cost):
     """The history alone looks like one of cuts that followed demand. Trials tell them apart."""
     prices = np.random.default_rng(3).uniform(8.8, 11.2, (40, 10)).round(2)

@@ -157,6 +157,7 @@ def test_a_running_process_notices_a_restored_backup(create, reopen, sql):
 
 @pytest.mark.parametrize("policy", ["auto", "u-c-ucb"])
 @pytest.mark.parametrize("options", [{}, WINDOW], ids="-".join)
+@pytest.mark.slow
 def test_opening_and_choosing_read_little_of_a_long_log(tmp_path, prices, clock, policy, options):
     """SQLite counts the steps of its virtual machine, which needs no stopwatch."""
 

@@ -31,6 +31,7 @@ def sell(shop, clock, days, would_pay):
     ids=["a decision", "a refused report", "an observation"],
 )
 @pytest.mark.parametrize("errors", [[YEAR], [timedelta(hours=9)], [YEAR, 3 * YEAR]], ids=str)
+@pytest.mark.slow
 def test_a_fast_clock_does_no_lasting_harm(create, store_url, clock, act, errors):
     shop = create(**OPTIONS)
     sell(shop, clock, 3, [10])

@@ -29,7 +29,8 @@ def trade(experiment, clock, conversion, days, visitors, seed, latest=4):
         yield decisions
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_shop_with_2_percent_conversion_ends_on_the_best_price(tmp_path, clock, seed):
     options = {"seed": seed, "window": "5d", "silence": "not sold", "clock": clock}
     shop = cb.Experiment.create(tmp_path / "shop.db", "a", cb.problems.pricing(PRICES), **options)

@@ -87,6 +87,7 @@ def test_bad_options_create_nothing(create, options, message):
 
 @pytest.mark.parametrize("holdout", [0.2, None])
 @pytest.mark.parametrize("policy", ["auto", "latent-ts"])
+@pytest.mark.slow
 def test_the_uplift_is_near_the_true_gain(create, clock, policy, holdout):
     shop = create(policy, baseline=4, holdout=holdout)
     assert shop.report().uplift is None

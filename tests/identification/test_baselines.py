@@ -88,6 +88,7 @@ def test_the_cost_of_the_mixture_matches_its_integral(pulls, mean):
 
 
 @pytest.mark.parametrize("name", ["paper-one-competitive", "launch-phones", "wrong-coffee"])
+@pytest.mark.slow
 def test_independent_is_right_and_slower_than_certified(name):
     scenario = cb.Scenario.load(name)
     found = cb.identify(scenario, "independent", runs=20, workers=1)

@@ -64,6 +64,7 @@ def test_the_error_is_within_a_large_delta_when_many_rivals_are_close(epsilon, d
     assert found.wrong.mean() <= 0.5
 
 
+@pytest.mark.slow
 def test_it_needs_about_twice_the_pulls_of_the_lower_bound():
     runs = [cb.identify(cb.Scenario.load(name), runs=200, workers=1) for name in EXACT]
     ratios = [found.samples.mean() / found.lower_bound for found in runs]

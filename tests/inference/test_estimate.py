@@ -58,12 +58,14 @@ def coverage(scenario, pulls, runs):
         ("launch-phones", 2000),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_about_95_percent(name, pulls):
     for rates in coverage(cb.Scenario.load(name), pulls, runs=200):
         assert 0.92 < rates.mean() < 0.98
         assert rates.min() > 0.88
 
 
+@pytest.mark.slow
 def test_a_state_that_never_occurs_is_covered():
     _, states = coverage(cb.Scenario(PRICES, [0.3, 0, 0.3, 0.4]), 300, runs=100)
     assert states[1] > 0.88

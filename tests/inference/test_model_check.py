@@ -83,6 +83,7 @@ def test_false_alarms_stay_under_the_level_where_a_classical_tests_do_not():
 
 
 @pytest.mark.parametrize("name", ["price-coffee", "launch-phones"])
+@pytest.mark.slow
 def test_false_alarms_stay_under_the_level_on_real_tables(name):
     scenario, rng = cb.Scenario.load(name), np.random.default_rng(0)
     alarms = [

@@ -21,7 +21,13 @@ COFFEE = cb.Scenario.load("price-coffee")
 REVEALING = cb.Scenario(cb.Model.from_rewards([[1, 2, 4], [3, 2.5, 1], [0, 4, 2]]), [0.3, 0.3, 0.4])
 FIXTURES = Path(__file__).parent / "fixtures"
 
-every_policy = pytest.mark.parametrize("policy", built_in_policies())
+
+def every_policy(but=None):
+    marks = {"latent-ids": pytest.mark.slow}  # its live loops take a minute to compile
+    names = [name for name in built_in_policies() if name != but]
+    return pytest.mark.parametrize(
+        "policy", [pytest.param(of, marks=marks.get(of, ())) for of in names]
+    )
 
 
 def scenario_for(policy):
@@ -46,7 +52,7 @@ def play(bandit, scenario, rounds, seed=0, delay=0):
     return chosen
 
 
-@pytest.mark.parametrize("policy", [name for name in built_in_policies() if name != "auto"])
+@every_policy(but="auto")
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_live_bandit_has_the_simulators_regret(policy, seed):
     scenario = scenario_for(policy)
@@ -59,7 +65,7 @@ def test_a_live_bandit_has_the_simulators_regret(policy, seed):
         assert scenario.gaps[chosen].sum() == pytest.approx(run.regret[0])
 
 
-@pytest.mark.parametrize("policy", [name for name in built_in_policies() if name != "certified"])
+@every_policy(but="certified")
 def test_only_available_arms_are_chosen(policy):
     scenario = scenario_for(policy)
     bandit = cb.Bandit(scenario.model, policy, seed=0)
@@ -70,7 +76,7 @@ def test_only_available_arms_are_chosen(policy):
     assert sum(shares[arm] for arm in worst) == pytest.approx(1) == sum(shares.values())
 
 
-@every_policy
+@every_policy()
 def test_probabilities_describe_the_choices_and_leave_them_alone(policy):
     scenario = scenario_for(policy)
     asked, unasked = (cb.Bandit(scenario.model, policy, seed=0) for _ in range(2))
@@ -85,7 +91,7 @@ def test_probabilities_describe_the_choices_and_leave_them_alone(policy):
     assert shares == pytest.approx({arm: chosen.count(arm) / 2000 for arm in shares}, abs=0.06)
 
 
-@every_policy
+@every_policy()
 def test_one_arm_and_one_state(policy):
     bandit = cb.Bandit(cb.Model.from_rewards([[-5e30]]), policy)
     bandit.update(bandit.choose(3), [-5e30] * 3)
@@ -128,7 +134,7 @@ def test_a_bandit_saved_by_version_1_still_loads(policy):
     assert COFFEE.gaps[play(bandit, COFFEE, 100)].mean() < COFFEE.gaps.mean()
 
 
-@every_policy
+@every_policy()
 def test_a_saved_bandit_continues_exactly(policy):
     scenario = scenario_for(policy)
     bandit = cb.Bandit(scenario.model, policy)
@@ -142,7 +148,7 @@ def test_a_saved_bandit_continues_exactly(policy):
     assert futures[0] == futures[1] == futures[2]
 
 
-@every_policy
+@every_policy()
 def test_another_version_learns_again_from_the_results(policy, monkeypatch):
     scenario = scenario_for(policy)
     bandit = cb.Bandit(scenario.model, policy, seed=0)
@@ -182,7 +188,7 @@ def test_a_store_that_sorts_keys_and_shortens_numbers_loses_nothing():
     assert loaded.to_json() == bandit.to_json()
 
 
-@every_policy
+@every_policy()
 def test_results_can_be_handed_to_another_policy(policy):
     scenario = scenario_for(policy)
     bandit = cb.Bandit(scenario.model, "ts", seed=0)

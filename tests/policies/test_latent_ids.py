@@ -28,11 +28,13 @@ def test_it_pulls_a_probe_that_can_never_be_the_best_arm():
     assert final_regret("probe", "latent-ts", 3000, 20) > 80
 
 
+@pytest.mark.slow
 def test_it_learns_a_game_in_which_the_good_arms_show_nothing():
     assert final_regret("label-efficient", "auto", 10_000, 40) < 150
     assert final_regret("label-efficient", "latent-ts", 10_000, 4) > 500
 
 
+@pytest.mark.slow
 def test_it_finds_a_small_segment_that_pays_the_top_price():
     mix = np.zeros(41)
     mix[[4, 40]] = 0.85, 0.15
@@ -40,6 +42,7 @@ def test_it_finds_a_small_segment_that_pays_the_top_price():
     assert final_regret(market, "auto", 10_000, 10) < 0.6 * final_regret(market, "ts", 10_000, 10)
 
 
+@pytest.mark.slow
 def test_it_soon_leaves_prices_that_are_far_too_high():
     market = cb.Scenario(cb.problems.pricing(np.arange(1, 11) / 10), stats.beta(2, 9))
     ours, theirs = (final_regret(market, p, 2500, 30, batch=10) for p in ("auto", "latent-ts"))

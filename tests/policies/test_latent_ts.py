@@ -30,6 +30,7 @@ def ratio_to_ts(scenario, rounds, runs, policy="latent-ts"):
         ("wrong-models", 2.0),
     ],
 )
+@pytest.mark.slow
 def test_regret_against_independent_thompson_sampling(name, most):
     assert ratio_to_ts(name, 3000, 40) < most
 

@@ -20,6 +20,7 @@ def _no_raw_warning():
 
 
 @pytest.mark.parametrize("name", ["menu.png", "menu.svg", "menu.pdf"])
+@pytest.mark.slow
 def test_a_command_says_once_what_font_is_needed(cli, tmp_path, name):
     scenario("緑茶", "コーヒー").save(tmp_path / "menu.json")
     finished = cli("inspect", tmp_path / "menu.json", "--plot", tmp_path / name)

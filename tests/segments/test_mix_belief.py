@@ -181,6 +181,7 @@ def test_effects_are_found_in_any_unit_and_noise_has_none(unit):
     assert effects[2].step == pytest.approx(0.6 * unit)
 
 
+@pytest.mark.slow
 def test_memory_is_bounded_at_the_limits():
     model = cb.Model.from_rewards(np.random.default_rng(0).integers(2, size=(4, 500)))
     features = Features({str(n): "category" for n in range(MAX_FEATURES)})

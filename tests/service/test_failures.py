@@ -28,13 +28,9 @@ TILLS = 4
 
 
 @pytest.mark.parametrize(
-    ("workers", "stop"),
-    [
-        (1, signal.SIGTERM),
-        pytest.param(2, signal.SIGTERM, marks=pytest.mark.slow),
-        pytest.param(1, signal.SIGINT, marks=pytest.mark.slow),
-    ],
+    ("workers", "stop"), [(1, signal.SIGTERM), (2, signal.SIGTERM), (1, signal.SIGINT)]
 )
+@pytest.mark.slow
 def test_a_signal_to_stop_finishes_the_request_in_flight(tmp_path, workers, stop):
     store, body = tmp_path / "shop.db", b'{"arm": 4, "reward": 3}'
     with serving(store, tmp_path, "--workers", workers, "--access-log") as service:
