@@ -86,6 +86,11 @@ class Items(Mapping[str, Item]):
     def __len__(self) -> int:
         return len(self._by_group)
 
+    @property
+    def have_stock(self) -> bool:
+        """Whether any has a count of what is on hand."""
+        return any(item.on_hand is not None for item in self.values())
+
     def column(self, name: str, groups: Categories, default: float = np.nan) -> Floats:
         """Each row's term or other number, by its group. A date counts days since 1970."""
         own = self._each(name, groups, lambda items: [_number(item, name) for item in items])

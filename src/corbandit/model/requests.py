@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from corbandit.arrays import Floats, Ints
+from corbandit.arrays import Flags, Floats, Ints
 from corbandit.errors import OptionError
 from corbandit.model.items import NO_ITEMS, Item, Items
 from corbandit.model.model import Model
@@ -117,6 +117,11 @@ class Requests:
         used, starts = np.unique(self.menu_of[order], return_index=True)
         for position, rows in zip(used.tolist(), np.split(order, starts[1:]), strict=False):
             yield self.menus[position], rows
+
+    def allow(self, arms: Floats) -> Flags:
+        """Whether each row's menu has its arm."""
+        pairs = zip(self.menu_of.tolist(), arms.tolist(), strict=True)
+        return np.array([self.menus[menu].allows(arm) for menu, arm in pairs], np.bool_)
 
     def item_column(self, name: str, default: float) -> Floats:
         """Each row's value of an item's field."""

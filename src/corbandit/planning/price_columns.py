@@ -53,9 +53,7 @@ def price_columns(
         ),
     )
     is_trial = curves.have_moved & (np.diff(profits)[:, 0] < 0) & (curves.latest >= costs)
-    remarks.add(
-        is_trial & _are_free(requests) & _may_stand(requests, curves.latest), "a trial move"
-    )
+    remarks.add(is_trial & _are_free(requests) & requests.allow(curves.latest), "a trial move")
     return {
         "old_price": curves.latest,
         "elasticity": elasticity.round(3),
@@ -108,8 +106,3 @@ def _remark_on_rules(remarks: Remarks, old: Floats, requests: Requests, prices: 
 
 def _are_free(requests: Requests) -> Flags:
     return np.ones(len(requests), np.bool_) if requests.fixed is None else np.isnan(requests.fixed)
-
-
-def _may_stand(requests: Requests, prices: Floats) -> Flags:
-    pairs = zip(requests.menu_of.tolist(), prices.tolist(), strict=True)
-    return np.array([requests.menus[menu].allows(price) for menu, price in pairs])

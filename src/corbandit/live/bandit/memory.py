@@ -74,7 +74,7 @@ class Memory:
     def relearn(self, offering: Offering) -> None:
         """Make the learner again, from the facts."""
         is_sold = isinstance(offering.model.line, PriceLine | ShelfLine)
-        if is_sold and any(item.on_hand is not None for item in offering.items.values()):
+        if is_sold and offering.items.have_stock:
             raise OptionError(
                 "a Bandit keeps no account of stock, so it could oversell; use an Experiment, or "
                 "leave on_hand out of the items"

@@ -171,7 +171,7 @@ def _day_number(text: str | None) -> float:
 def _has_limits(session: Session) -> bool:
     offering = session.offering
     is_sold = isinstance(offering.model.line, PriceLine | ShelfLine)
-    has_stock = is_sold and any(item.on_hand is not None for item in offering.items.values())
+    has_stock = is_sold and offering.items.have_stock
     return has_stock or session.settings.limit is not None
 
 

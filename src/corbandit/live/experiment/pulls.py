@@ -48,8 +48,7 @@ class StandingPull(NamedTuple):
 def stock_is_out_of_date(session: Session) -> bool:
     """Whether sales have come in for a period after the items' latest count, or planned from it."""
     offering, summary = session.offering, session.summary
-    is_counted = any(item.on_hand is not None for item in offering.items.values())
-    if not (is_counted and isinstance(offering.model.line, StockLine)):
+    if not (offering.items.have_stock and isinstance(offering.model.line, StockLine)):
         return False
     counted = session.log.at(summary.items[-1])
     for first, *later in session.log.histories(counted.seq, summary.head, summary.head):

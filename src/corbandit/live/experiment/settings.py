@@ -169,9 +169,12 @@ class Settings:
             with located("silence"):
                 for arm in offering.names or [1.0]:
                     silent_outcome(model, arm, self.silence)
-        is_counted = any(item.on_hand is not None for item in offering.items.values())
         is_shared = self.holdout and self.holdout_by != "group"
-        if is_counted and is_shared and isinstance(model.line, PriceLine | ShelfLine):
+        if (
+            is_shared
+            and offering.items.have_stock
+            and isinstance(model.line, PriceLine | ShelfLine)
+        ):
             raise OptionError(
                 "a holdout would draw on the same on_hand, so its comparison would be false; hold "
                 f"out whole items, with {argument('holdout_by', 'group')}, or leave one of them out"

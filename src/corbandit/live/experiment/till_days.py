@@ -162,8 +162,9 @@ def _merged(
             fields["sold_out"] = False  # more was made than was planned
     if latest and latest.was_chosen:
         line = session.offering.model.line
-        # Stock that keeps is no one order.
-        own = ["arm", "terms"] if not isinstance(line, StockLine) else [] if line.keeps else ["arm"]
+        own = ["arm", "terms"]
+        if isinstance(line, StockLine):
+            own = [] if line.keeps else ["arm"]  # stock that keeps is no one order
         fields = {of: fields.get(of) for of in ("outcome", "sold_out", *own)}
         fields["id"] = latest.id
     elif latest:

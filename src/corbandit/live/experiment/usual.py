@@ -25,14 +25,11 @@ def as_usual(session: Session, inquiry: Inquiry) -> Inquiry:
     if (group := inquiry.group) is None:
         return inquiry
     offering, inquiry = session.offering, with_usual_terms(session, inquiry)
-    item, recent = (
-        offering.items.get(group),
-        session.log.latest_in_group(group, events.DECISION, _RECENT),
-    )
+    item = offering.items.get(group)
     if inquiry.available is not None or (item and (item.prices or item.lowest or item.highest)):
         return inquiry
     names: set[str] = set()
-    for decision in reversed(recent):
+    for decision in reversed(session.log.latest_in_group(group, events.DECISION, _RECENT)):
         if not (listed := _own_arms(session, decision)):
             return inquiry
         names.update(listed)

@@ -134,9 +134,8 @@ def _with_standing_prices(belief: ShelfForecaster, requests: Requests) -> Reques
         & (day >= starts[0])
         & (day < starts[-1])
         & (decided >= requests.terms["cost"] - sunk_costs(requests))
+        & requests.allow(decided)
     )
-    pairs = zip(requests.menu_of.tolist(), decided.tolist(), strict=True)
-    stands &= [requests.menus[menu].allows(price) for menu, price in pairs]
     fixed = np.full(len(requests), np.nan) if requests.fixed is None else requests.fixed
     return replace(requests, fixed=np.where(stands & np.isnan(fixed), decided, fixed))
 
